@@ -1,0 +1,213 @@
+//! Which RUN lines agree on a function, and so which of their prefixes its checks are written under.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::cover::exact_cover;
+use super::values::{Dialect, IrDialect, Sigil};
+use crate::output::{Format, Function, Listing};
+
+/// One RUN line's output, and what its FileCheck is told.
+#[derive(Clone, Copy)]
+pub struct CheckedOutput<'a> {
+    pub prefixes: &'a [String],
+    pub listing: &'a Listing,
+    pub forgets_variables: bool,
+}
+
+/// The prefixes of some runs, each once, in the order met.
+pub struct Prefixes<'a> {
+    pub names: Vec<&'a str>,
+    pub runs_of: Vec<Vec<usize>>,
+    pub of_run: Vec<Vec<usize>>,
+}
+
+impl<'a> Prefixes<'a> {
+    pub fn new(lists: impl Iterator<Item = &'a [String]>) -> Self {
+        let mut prefixes = Self { names: Vec::new(), runs_of: Vec::new(), of_run: Vec::new() };
+        let mut index_of = FxHashMap::default();
+        for (run, list) in lists.enumerate() {
+            let mut own = Vec::new();
+            for name in list {
+                let index = *index_of.entry(name).or_insert_with(|| {
+                    prefixes.names.push(name);
+                    prefixes.runs_of.push(Vec::new());
+                    prefixes.names.len() - 1
+                });
+                if !own.contains(&index) {
+                    prefixes.runs_of[index].push(run);
+                    own.push(index);
+                }
+            }
+            prefixes.of_run.push(own);
+        }
+        prefixes
+    }
+
+    /// Among those that `is_usable`, prefixes that give each run at most one block.
+    pub fn cover(&self, is_usable: impl Fn(usize) -> bool) -> Vec<usize> {
+        let usable: Vec<usize> = (0..self.names.len()).filter(|&prefix| is_usable(prefix)).collect();
+        let candidates: Vec<&[usize]> = usable.iter().map(|&prefix| self.runs_of[prefix].as_slice()).collect();
+        exact_cover(self.of_run.len(), &candidates).into_iter().map(|index| usable[index]).collect()
+    }
+}
+
+/// A function as the RUN lines of one prefix have it.
+#[derive(Clone, Copy)]
+pub struct Shared<'a> {
+    pub function: &'a Function,
+    pub arguments: &'a str,
+    pub body: &'a str,
+}
+
+/// A prefix to write a block under.
+pub struct Choice {
+    pub prefix: usize,
+    /// The prefixes whose variables the block may use.
+    pub visible: Vec<usize>,
+}
+
+pub struct Sharing<'a> {
+    pub format: Format,
+    pub outputs: Vec<CheckedOutput<'a>>,
+    pub prefixes: Prefixes<'a>,
+    /// For each prefix. A function that its runs disagree on has no value.
+    shared: Vec<FxHashMap<&'a str, Option<Shared<'a>>>>,
+    /// For each run, the functions that may get checks.
+    pub functions: Vec<Vec<&'a Function>>,
+    by_name: Vec<FxHashMap<&'a str, &'a Function>>,
+}
+
+impl<'a> Sharing<'a> {
+    pub fn new(format: Format, outputs: Vec<CheckedOutput<'a>>, is_wanted: impl Fn(&Function) -> bool) -> Self {
+        let prefixes = Prefixes::new(outputs.iter().map(|output| output.prefixes));
+        let functions: Vec<Vec<&Function>> =
+            outputs.iter().map(|it| it.listing.functions.iter().filter(|it| is_wanted(it)).collect()).collect();
+        let shared = prefixes.runs_of.iter().map(|runs| {
+            let mut shared = FxHashMap::default();
+            for (position, &run) in runs.iter().enumerate() {
+                // A function that an earlier run lacks cannot be shared, though upstream lets that pass for MIR.
+                let may_be_new = position == 0 || format == Format::Mir;
+                for &function in &functions[run] {
+                    let own = Shared { function, arguments: &function.signature.arguments, body: &function.body };
+                    let merge = |known: &mut Option<Shared<'a>>| {
+                        *known = known.and_then(|known| merged(format, known, function))
+                    };
+                    shared.entry(function.name.as_str()).and_modify(merge).or_insert(may_be_new.then_some(own));
+                }
+            }
+            shared
+        });
+        let shared = shared.collect();
+        let by_name =
+            functions.iter().map(|functions| functions.iter().map(|&it| (it.name.as_str(), it)).collect()).collect();
+        Self { format, outputs, prefixes, shared, functions, by_name }
+    }
+
+    pub fn shared(&self, prefix: usize, name: &str) -> Option<Shared<'a>> {
+        *self.shared[prefix].get(name)?
+    }
+
+    pub fn function_of(&self, run: usize, name: &str) -> Option<&'a Function> {
+        self.by_name[run].get(name).copied()
+    }
+
+    /// Each run takes the first of its prefixes that has the function, unless it meets one that is already taken.
+    pub fn choose_as_upstream(&self, name: &str, prefers_common: bool) -> Vec<Choice> {
+        let is_machine_ir = matches!(self.format, Format::Mir | Format::ValueTracking);
+        let mut is_excluded = vec![false; self.shared.len()];
+        for own in self.prefixes.of_run.iter().filter(|_| !is_machine_ir) {
+            if own.iter().any(|&prefix| !self.shared[prefix].contains_key(name)) {
+                own.iter().for_each(|&prefix| is_excluded[prefix] = true);
+            }
+        }
+        let mut choices: Vec<Choice> = Vec::new();
+        let mut is_taken = vec![false; self.shared.len()];
+        for own in &self.prefixes.of_run {
+            let mut own = own.clone();
+            if prefers_common {
+                own.sort_by_key(|&prefix| std::cmp::Reverse(self.prefixes.runs_of[prefix].len()));
+            }
+            for (position, &prefix) in own.iter().enumerate() {
+                if is_taken[prefix] {
+                    break;
+                }
+                let Some(shared) = self.shared(prefix, name).filter(|_| !is_excluded[prefix]) else { continue };
+                is_taken[prefix] = true;
+                choices.push(Choice { prefix, visible: own[..=position].to_vec() });
+                // After a body that the filters have emptied, upstream goes on to the run's next prefix.
+                if is_machine_ir || !shared.body.is_empty() {
+                    break;
+                }
+            }
+        }
+        choices
+    }
+
+    pub fn choose_exactly(&self, name: &str) -> Vec<Choice> {
+        let all_have_it =
+            |prefix: usize| self.prefixes.runs_of[prefix].iter().all(|&run| self.by_name[run].contains_key(name));
+        let chosen = self.prefixes.cover(|prefix| self.shared(prefix, name).is_some() && all_have_it(prefix));
+        chosen.into_iter().map(|prefix| Choice { prefix, visible: vec![prefix] }).collect()
+    }
+
+    /// What each run prints for the function, with one text for all that could share their checks.
+    pub fn texts(&self, name: &str) -> Vec<Option<String>> {
+        let functions: Vec<Option<&Function>> =
+            (0..self.outputs.len()).map(|run| self.function_of(run, name)).collect();
+        let text = |function: &Function| {
+            let agrees = |other: &&Function| can_share(self.format, other, &other.signature.arguments, function);
+            let function = functions.iter().flatten().copied().find(agrees).unwrap_or(function);
+            let crate::output::Signature { attributes, return_type, arguments } = &function.signature;
+            format!("{attributes}\n{return_type}{}{arguments}\n{}", function.label, function.body)
+        };
+        functions.iter().map(|function| function.map(text)).collect()
+    }
+}
+
+fn loose_body(function: &Function) -> &str {
+    function.shared_body.as_deref().unwrap_or(&function.body)
+}
+
+fn merged<'a>(format: Format, known: Shared<'a>, other: &'a Function) -> Option<Shared<'a>> {
+    let (first, arguments) = (&known.function.signature, &other.signature.arguments);
+    let is_same = known.body == other.body
+        && known.arguments == arguments
+        && (&first.attributes, &first.return_type) == (&other.signature.attributes, &other.signature.return_type);
+    if is_same {
+        return Some(known);
+    }
+    can_share(format, known.function, known.arguments, other).then_some(Shared {
+        arguments,
+        body: loose_body(other),
+        ..known
+    })
+}
+
+/// Whether two functions differ in no more than their loose forms hide, their comments and their arguments' names.
+fn can_share(format: Format, first: &Function, first_arguments: &str, second: &Function) -> bool {
+    let (left, right) = (&first.signature, &second.signature);
+    if (&left.attributes, &left.return_type) != (&right.attributes, &right.return_type) {
+        return false;
+    } else if matches!(format, Format::Assembly(_) | Format::Selection | Format::Mir) {
+        return loose_body(first) == loose_body(second);
+    }
+    let mut names = FxHashSet::default();
+    let [left, right] =
+        [first_arguments, &right.arguments].map(|it| without_locals(it, |name| names.insert(name) || true));
+    let bare_lines = |function| {
+        let lines = loose_body(function).lines().filter(|line| !line.trim_start().starts_with(';'));
+        lines.map(|line| without_locals(line.split(';').next().unwrap_or(line).trim_end(), |name| names.contains(name)))
+    };
+    left == right && bare_lines(first).eq(bare_lines(second))
+}
+
+fn without_locals<'a>(line: &'a str, mut drops: impl FnMut(&'a str) -> bool) -> String {
+    let mut found = Vec::new();
+    Dialect::Ir(IrDialect::default()).find_all(line, &mut found);
+    let (mut result, mut at) = (String::new(), 0);
+    for value in found.iter().filter(|it| it.kind.sigil == Sigil::Local && drops(&line[it.name.clone()])) {
+        result.push_str(&line[at..value.whole.start]);
+        at = value.whole.end;
+    }
+    result + &line[at..]
+}

@@ -1,0 +1,262 @@
+//! The command line. Help, completions and the manual page all come from here.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+
+use crate::kind::Kind;
+
+const EXAMPLES: &str = "\
+Examples:
+  utc update test.ll                 Regenerate one test, or start generating its checks
+  utc update llvm/test/CodeGen/X86   Regenerate every generated test in a folder
+  utc update --failed build          Regenerate the tests that failed in the last lit run
+  utc check --diff .                 Show what is stale, and write nothing
+
+Exit status: 0 done or up to date; 1 stale, or hand-kept checks fail; 2 an error or a refusal; 130 interrupted.";
+
+#[derive(Parser)]
+#[command(name = "utc", bin_name = "utc", version, about, after_help = EXAMPLES, args_override_self = true, infer_long_args = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Regenerate the checks of tests, verify them and write them back
+    #[command(after_help = "Examples:
+  utc update new-test.ll
+  utc update --check-globals all --version 5 test.c
+  utc update --llvm-bin build/bin --changed main
+  lit -v test | utc update --failed -")]
+    Update {
+        #[command(flatten)]
+        common: Common,
+        #[command(flatten)]
+        generation: Generation,
+    },
+    /// Report tests whose checks are stale, and write nothing
+    #[command(
+        after_help = "Examples:\n  utc check --diff test | git apply\n  utc check --format github --shard 2/8 test"
+    )]
+    Check {
+        /// Print a patch that `git apply` accepts
+        #[arg(long)]
+        diff: bool,
+        #[command(flatten)]
+        common: Common,
+        #[command(flatten)]
+        generation: Generation,
+    },
+    /// Remove dead checks, unused prefixes and needless trailers
+    #[command(after_help = "Examples:\n  utc tidy --check llvm/test\n  utc tidy --merge test.cpp")]
+    Tidy {
+        /// Also give RUN lines with identical checks a common prefix
+        #[arg(long)]
+        merge: bool,
+        /// Only remove prefixes that have no checks, from hand-written tests too
+        #[arg(long, conflicts_with = "merge")]
+        prefixes_only: bool,
+        /// Write nothing, and exit 1 if there is something to tidy
+        #[arg(long)]
+        check: bool,
+        /// As --check, and print a patch
+        #[arg(long)]
+        diff: bool,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// Regenerate the body of tests from their `gen` part
+    Body {
+        /// Write nothing, and exit 1 if a body is stale
+        #[arg(long)]
+        check: bool,
+        /// As --check, and print a patch
+        #[arg(long)]
+        diff: bool,
+        /// Open a shell among the test's parts instead
+        #[arg(long)]
+        shell: bool,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// Manage the git pre-commit hook
+    #[command(subcommand)]
+    Hook(Hook),
+    /// Make links named as upstream's scripts, which take those scripts' command lines
+    Shims {
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page of utc, or of one of its commands
+    Man { command: Option<String> },
+}
+
+#[derive(Subcommand)]
+pub enum Hook {
+    /// Install a hook that blocks commits of stale tests
+    Install,
+    /// Check the staged text of generated tests, as the hook does
+    Run {
+        #[command(flatten)]
+        common: Common,
+    },
+}
+
+#[derive(Args)]
+pub struct Common {
+    #[command(flatten)]
+    pub selection: Selection,
+    #[command(flatten)]
+    pub tools: Tools,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Choosing tests")]
+pub struct Selection {
+    /// Tests, folders to search for generated tests, or @FILE with a path on each line [default: .]
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Leave a named test alone unless it has a header
+    #[arg(short, long)]
+    pub update_only: bool,
+    /// Take the failures of a lit run: its JSON, its text output (- for stdin) or a build folder
+    #[arg(long, value_name = "FROM")]
+    pub failed: Option<PathBuf>,
+    /// Take the tests that differ from a git revision, and untracked ones
+    #[arg(long, value_name = "REV", num_args = 0..=1, default_missing_value = "HEAD", conflicts_with = "failed")]
+    pub changed: Option<String>,
+    /// Take every Nth test, starting with the Ith
+    #[arg(long, value_name = "I/N", value_parser = parse_shard)]
+    pub shard: Option<(usize, usize)>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Running tools")]
+pub struct Tools {
+    /// The folder of the LLVM tools [default: UTC_LLVM_BIN, utc.toml, PATH, then versioned installs]
+    #[arg(long, value_name = "DIR")]
+    pub llvm_bin: Option<String>,
+    /// Take tools, substitutions and features from a CMake build folder
+    #[arg(long, value_name = "DIR")]
+    pub build_dir: Option<PathBuf>,
+    /// Write what this release's scripts would, 21 to 24 [default: the toolchain's]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(21..=24))]
+    pub llvm_release: Option<u32>,
+    /// How many tools to run at once [default: all cores]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Stop a command, and refuse its test, after this long
+    #[arg(long, value_name = "SECONDS", default_value_t = 300, value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
+    pub timeout: u64,
+    /// Do not run FileCheck, and so make none of the repairs that its verdict calls for
+    #[arg(long)]
+    pub no_verify: bool,
+    /// The opt to run. As with each option below, its folder gives the other tools
+    #[arg(long, visible_alias = "opt", value_name = "FILE")]
+    pub opt_binary: Option<String>,
+    /// The program to run for --tool
+    #[arg(long, value_name = "FILE")]
+    pub tool_binary: Option<String>,
+    /// The clang to run
+    #[arg(long, value_name = "FILE")]
+    pub clang: Option<String>,
+    /// The llc to run
+    #[arg(long, value_name = "FILE")]
+    pub llc_binary: Option<String>,
+    /// The llvm-mc to run
+    #[arg(long, value_name = "FILE")]
+    pub llvm_mc_binary: Option<String>,
+    /// The llvm-mca to run
+    #[arg(long, value_name = "FILE")]
+    pub llvm_mca_binary: Option<String>,
+    /// The llubi to run
+    #[arg(long, value_name = "FILE")]
+    pub llubi_binary: Option<String>,
+    /// Folders to search before PATH, separated by colons
+    #[arg(long, value_name = "DIRS")]
+    pub path: Option<std::ffi::OsString>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct Output {
+    /// Print only errors
+    #[arg(short, long)]
+    pub quiet: bool,
+    /// Print every test, every changed function, and each command as a shell would take it
+    #[arg(short, long, conflicts_with = "quiet")]
+    pub verbose: bool,
+    /// How to report
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    pub format: Format,
+    /// Exit 2 if any test has a warning
+    #[arg(long)]
+    pub deny_warnings: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    /// For people, on stderr
+    Text,
+    /// One document on stdout
+    Json,
+    /// GitHub Actions annotations on stdout
+    Github,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Generating checks")]
+pub struct Generation {
+    /// The kind of a test with no header [default: what its RUN lines say]
+    #[arg(long, value_enum)]
+    pub kind: Option<Kind>,
+    /// With --kind, also take over a test whose header names another kind
+    #[arg(long)]
+    pub force_update: bool,
+    /// Where RUN lines that share a prefix disagree, give them prefixes of their own
+    #[arg(long)]
+    pub split_prefixes: bool,
+    /// Where RUN lines that share a prefix disagree, leave that function unchecked
+    #[arg(long, conflicts_with = "split_prefixes")]
+    pub allow_gaps: bool,
+}
+
+fn parse_shard(text: &str) -> Result<(usize, usize), &'static str> {
+    let numbers = text.split_once('/').and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
+    numbers.filter(|(index, count)| (1..=*count).contains(index)).ok_or("expected I/N, with I from 1 to N")
+}
+
+pub fn command() -> clap::Command {
+    let add_options = |command: clap::Command| {
+        command.next_help_heading("Options that the header records").args(crate::options::arguments())
+    };
+    let command = Cli::command();
+    let names: Vec<String> = command.get_subcommands().map(|it| it.get_name().to_owned()).collect();
+    // Editing a subcommand moves it to the end, so each is edited to keep their order.
+    names.iter().fold(command, |command, name| {
+        command
+            .mut_subcommand(name, |it| if matches!(name.as_str(), "update" | "check") { add_options(it) } else { it })
+    })
+}
+
+pub fn manual(subcommand: Option<&str>, text: &mut Vec<u8>) -> std::io::Result<()> {
+    let mut root = command();
+    root.build();
+    let page = subcommand.map_or(Some(&root), |name| root.find_subcommand(name));
+    clap_mangen::Man::new(page.ok_or_else(|| std::io::Error::other("there is no such command"))?.clone()).render(text)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_definition_is_consistent() {
+        super::command().debug_assert();
+    }
+}

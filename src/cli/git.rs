@@ -1,0 +1,72 @@
+//! What git knows: where its hooks are, what has changed and what is staged.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use crate::error::{Error, Result};
+use crate::run::path_from_bytes;
+
+fn git(arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+    let mut command = Command::new("git");
+    command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().map_err(Error::io("start", "git"))?;
+    let stdin = child.stdin.take();
+    let output = std::thread::scope(|scope| {
+        // Git answers as it reads, so writing everything first could block both.
+        scope.spawn(move || stdin.map(|mut stdin| stdin.write_all(input)));
+        child.wait_with_output().map_err(Error::io("read the output of", "git"))
+    })?;
+    let complaint = || {
+        format!("git {}: {}", arguments[0], String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or("failed"))
+    };
+    if output.status.success() { Ok(output.stdout) } else { Err(Error::Usage(complaint())) }
+}
+
+fn path_answer(arguments: &[&str]) -> Result<PathBuf> {
+    git(arguments, &[]).map(|answer| path_from_bytes(answer.strip_suffix(b"\n").unwrap_or(&answer)))
+}
+
+/// `core.hooksPath` is honoured.
+pub fn hooks_folder() -> Result<PathBuf> {
+    path_answer(&["rev-parse", "--git-path", "hooks"])
+}
+
+/// The files that differ from `revision` or are untracked, relative to the current folder.
+pub fn changed_files(revision: &str) -> Result<Vec<PathBuf>> {
+    let top = path_answer(&["rev-parse", "--show-cdup"])?;
+    let changed = git(
+        &["diff", "--name-only", "-z", "--no-relative", "--diff-filter=d", "--end-of-options", revision, "--"],
+        &[],
+    )?;
+    let untracked = git(&["ls-files", "-z", "--others", "--exclude-standard", "--full-name", ":/"], &[])?;
+    let names =
+        changed.split(|&byte| byte == 0).chain(untracked.split(|&byte| byte == 0)).filter(|name| !name.is_empty());
+    Ok(names.map(|name| top.join(path_from_bytes(name))).collect())
+}
+
+/// Each regular file below the current folder that the commit adds or changes, with its staged bytes.
+pub fn staged_files() -> Result<Vec<(PathBuf, Vec<u8>)>> {
+    let listing = git(
+        &["diff", "--cached", "--raw", "-z", "--relative", "--no-abbrev", "--no-renames", "--diff-filter=AMT"],
+        &[],
+    )?;
+    let fields: Vec<&[u8]> = listing.split(|&byte| byte == 0).collect();
+    let entries = fields.chunks_exact(2).filter_map(|entry| {
+        let [_, mode, _, blob, _] = entry[0].split(|&byte| byte == b' ').collect::<Vec<_>>()[..] else { return None };
+        mode.starts_with(b"100").then(|| (path_from_bytes(entry[1]), [blob, b"\n"].concat()))
+    });
+    let (paths, blobs): (Vec<PathBuf>, Vec<Vec<u8>>) = entries.unzip();
+    if paths.is_empty() {
+        return Ok(Vec::new());
+    }
+    let contents = git(&["cat-file", "--batch=%(objectsize)", "--buffer"], &blobs.concat())?;
+    let mut rest = contents.as_slice();
+    let files = paths.into_iter().map(|path| {
+        let (size, after) = rest.split_at(memchr::memchr(b'\n', rest)?);
+        let (bytes, after) = after[1..].split_at_checked(std::str::from_utf8(size).ok()?.parse().ok()?)?;
+        rest = after.get(1..)?;
+        Some((path, bytes.to_vec()))
+    });
+    files.collect::<Option<_>>().ok_or_else(|| Error::Usage("git cat-file: a staged file cannot be read".into()))
+}

@@ -1,0 +1,82 @@
+//! Arguments into requests, and outcomes into text, JSON and files.
+
+mod arguments;
+mod batch;
+mod failures;
+mod files;
+mod git;
+mod hook;
+mod report;
+mod select;
+mod shims;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::FromArgMatches;
+
+use crate::error::{Error, Result};
+use crate::options::{Options, settings_of};
+use crate::update::Tidying;
+use arguments::{Cli, Command, Hook};
+use batch::{Batch, Mode, Task};
+
+/// How a run ends. A worse status is a greater one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    #[default]
+    Done = 0,
+    Stale = 1,
+    Failed = 2,
+    Interrupted = 130,
+}
+
+pub fn main() -> ExitCode {
+    let matches = arguments::command().get_matches_from(shims::translated(std::env::args_os().collect()));
+    let status = Cli::from_arg_matches(&matches)
+        .map_err(|error| Error::Usage(error.to_string()))
+        .and_then(|cli| run(cli, &matches));
+    ExitCode::from(status.unwrap_or_else(|error| {
+        report::fatal(&error);
+        Status::Failed
+    }) as u8)
+}
+
+fn run(cli: Cli, matches: &clap::ArgMatches) -> Result<Status> {
+    let settings = matches.subcommand().map(|(_, matches)| settings_of(matches)).unwrap_or_default();
+    // A bad value is one error, and not one for each test.
+    Options::default().with(&settings)?;
+    let (common, task, mode) = match cli.command {
+        Command::Update { common, generation } => (common, Task::Update(generation, settings), Mode::Write),
+        Command::Check { common, generation, diff } => {
+            (common, Task::Update(generation, settings), Mode::of(true, diff))
+        }
+        Command::Tidy { common, merge, prefixes_only, check, diff } => {
+            let tidying = match (prefixes_only, merge) {
+                (true, _) => Tidying::Prefixes,
+                (_, true) => Tidying::RemoveAndMerge,
+                _ => Tidying::Remove,
+            };
+            (common, Task::Tidy(tidying), Mode::of(check, diff))
+        }
+        Command::Body { common, shell: true, .. } => (common, Task::BodyShell, Mode::Check),
+        Command::Body { common, check, diff, .. } => (common, Task::Body, Mode::of(check, diff)),
+        Command::Hook(Hook::Install) => return hook::install(),
+        Command::Hook(Hook::Run { common }) => return hook::run(common),
+        Command::Shims { folder } => return shims::create(&folder),
+        Command::Completions { shell } => {
+            return print(|text| Ok(clap_complete::generate(shell, &mut arguments::command(), "utc", text)));
+        }
+        Command::Man { command } => return print(|text| arguments::manual(command.as_deref(), text)),
+    };
+    let candidates = select::candidates(&common.selection, &task)?;
+    Batch { common, task, mode }.run(candidates)
+}
+
+fn print(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> Result<Status> {
+    let mut text = Vec::new();
+    match write(&mut text).and_then(|()| std::io::stdout().write_all(&text)) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(Error::io("write", "stdout")(error)),
+        _ => Ok(Status::Done),
+    }
+}

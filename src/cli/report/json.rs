@@ -1,0 +1,66 @@
+//! One JSON document, written a test at a time. `docs/reports.md` gives its schema.
+
+use serde_json::{Value, json};
+
+use super::summary::Summary;
+use super::text::HAND_KEPT_FAILURE;
+use super::{Report, State};
+use crate::cli::Status;
+use crate::error::ToolFailure;
+use crate::run::Toolchain;
+use crate::update::{Change, Severity};
+
+pub const OPENING: &str = r#"{"schema":1,"tests":["#;
+
+pub fn report(report: &Report, is_first: bool) -> String {
+    let (status, reason) = match &report.state {
+        State::UpToDate => ("up-to-date", None),
+        State::Updated => ("updated", None),
+        State::Stale => ("stale", None),
+        State::Skipped(reason) => ("skipped", Some(reason)),
+        State::Refused(_) => ("refused", None),
+    };
+    let error = match (&report.state, &report.hand_kept_failure) {
+        (State::Refused(error), _) => problem(report, &error.to_string(), error.help(), error.failure()),
+        (_, Some((_, failure))) => problem(report, HAND_KEPT_FAILURE, None, Some(failure)),
+        _ => Value::Null,
+    };
+    let notes = report.notes.iter().map(|note| {
+        let level = if note.severity() == Severity::Warning { "warning" } else { "info" };
+        json!({"level": level, "line": note.line(), "message": note.to_string()})
+    });
+    let functions = report.changes.iter().map(|function| {
+        let change = match function.change {
+            Change::Changed => "changed",
+            Change::Appeared => "appeared",
+            Change::Vanished => "vanished",
+            Change::Renamed => "renamed",
+        };
+        json!({"name": function.name, "change": change, "before": function.instructions[0], "after": function.instructions[1]})
+    });
+    let value = json!({
+        "path": report.path.to_string_lossy(),
+        "status": status,
+        "reason": reason,
+        "error": error,
+        "notes": notes.collect::<Value>(),
+        "functions": functions.collect::<Value>(),
+        "patch": report.patch.as_deref().map(String::from_utf8_lossy),
+    });
+    format!("{}\n{value}", if is_first { "" } else { "," })
+}
+
+fn problem(report: &Report, message: &str, help: Option<String>, failure: Option<&ToolFailure>) -> Value {
+    let (command, output) = failure.map(|failure| (&failure.command, &failure.stderr)).unzip();
+    json!({"line": report.line_at_fault(), "message": message, "help": help, "command": command, "output": output})
+}
+
+pub fn closing(summary: &Summary, toolchain: Option<&Toolchain>, status: Status) -> String {
+    let rest = json!({
+        "summary": summary.counts,
+        "verified": summary.verifies,
+        "toolchain": toolchain.map(Toolchain::description),
+        "exit_status": status as u8,
+    });
+    format!("\n],{}\n", &rest.to_string()[1..])
+}

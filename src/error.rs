@@ -1,0 +1,173 @@
+//! Why a test was refused. These are data: `cli::report` adds the file, colour and snippets.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Lines are numbered from 1.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot {action} {}: {source}", path.display())]
+    Io { action: &'static str, path: PathBuf, source: Arc<std::io::Error> },
+    #[error("{what} is over the limit of {limit}")]
+    Limit { what: String, limit: &'static str },
+    #[error("{}: {message}", path.display())]
+    Config { path: PathBuf, message: String },
+    #[error("{0}")]
+    Usage(String),
+    #[error("{0}")]
+    Toolchain(String),
+    #[error("FileCheck is not in the toolchain, on PATH or in a versioned LLVM install")]
+    NoFileCheck,
+    #[error("{message}")]
+    Malformed { line: usize, message: String },
+    #[error("the regex `{pattern}` {problem}")]
+    Regex { pattern: String, problem: String },
+    #[error("the header names `{script}`, which utc does not replace")]
+    UnknownScript { line: usize, script: String },
+    #[error("the test has no RUN line")]
+    NoRunLine,
+    #[error("no RUN line gives FileCheck an output that utc can generate checks for")]
+    NothingToGenerate,
+    #[error("unknown substitution `{name}`")]
+    UnknownSubstitution { line: usize, name: String },
+    #[error("cannot find `{tool}` {searched}")]
+    MissingTool { line: usize, tool: String, searched: String },
+    #[error("the RUN line {}", failure.ending)]
+    Tool { line: usize, failure: ToolFailure, assumed: Vec<String> },
+    #[error("the RUN line gives FileCheck no output, so there is nothing to check")]
+    NoOutput { line: usize },
+    #[error("the RUN line gives FileCheck bitcode, not text")]
+    Bitcode { line: usize },
+    #[error("the RUN line's output is not {expected}, so its checks would be replaced by nothing")]
+    UnexpectedOutput { line: usize, expected: &'static str },
+    #[error("{}", .0.iter().take(3).map(ToString::to_string).collect::<Vec<_>>().join("\n"))]
+    Conflicts(Vec<Conflict>),
+    #[error("FileCheck rejects the generated checks, and no repair helps")]
+    Rejected { line: usize, failure: ToolFailure },
+    #[error("the merge conflict holds more than generated checks")]
+    MergeConflict { line: usize },
+    #[error("the checks keep changing from one update to the next")]
+    Unsettled,
+    #[error("the update would change this line, which is not a generated check")]
+    WouldLoseText { line: usize },
+    #[error("the file was edited while utc was working on it")]
+    EditedMeanwhile,
+    #[error("'gen' failed")]
+    Generator { failure: ToolFailure },
+    #[error("interrupted")]
+    Interrupted,
+    #[error("internal error: {0}")]
+    Panic(String),
+}
+
+/// A command that did not succeed.
+#[derive(Clone, Debug)]
+pub struct ToolFailure {
+    /// As it can be pasted into a shell.
+    pub command: String,
+    pub ending: Ending,
+    pub stderr: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Ending {
+    #[error("failed with exit status {0}")]
+    Status(i32),
+    #[error("crashed with signal {0}")]
+    Signal(i32),
+    #[error("was expected to fail, but did not")]
+    UnexpectedSuccess,
+    #[error("was stopped after {0} s")]
+    TimedOut(u64),
+}
+
+/// RUN lines that share a prefix, but whose outputs differ.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error(
+    "the RUN lines at lines {} and {} share the prefix {prefix} but disagree on {subject}\n  line {0}: {}\n  line {1}: {}",
+    sides[0].0, sides[1].0, sides[0].1, sides[1].1
+)]
+pub struct Conflict {
+    pub subject: String,
+    pub prefix: String,
+    /// Two of the RUN lines, each with its first line of output that differs.
+    pub sides: [(usize, String); 2],
+}
+
+impl Error {
+    pub fn io(action: &'static str, path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
+        move |source| Self::Io { action, path: path.into(), source: source.into() }
+    }
+
+    /// The line of the test that is at fault.
+    pub fn line(&self) -> Option<usize> {
+        match self {
+            Self::Malformed { line, .. }
+            | Self::UnknownScript { line, .. }
+            | Self::UnknownSubstitution { line, .. }
+            | Self::MissingTool { line, .. }
+            | Self::Tool { line, .. }
+            | Self::NoOutput { line }
+            | Self::Bitcode { line }
+            | Self::UnexpectedOutput { line, .. }
+            | Self::Rejected { line, .. }
+            | Self::MergeConflict { line }
+            | Self::WouldLoseText { line } => Some(*line),
+            Self::Conflicts(conflicts) => conflicts.first().map(|conflict| conflict.sides[1].0),
+            _ => None,
+        }
+    }
+
+    pub fn failure(&self) -> Option<&ToolFailure> {
+        match self {
+            Self::Tool { failure, .. } | Self::Rejected { failure, .. } | Self::Generator { failure } => Some(failure),
+            _ => None,
+        }
+    }
+
+    /// The way out.
+    pub fn help(&self) -> Option<String> {
+        Some(match self {
+            Self::NoFileCheck => {
+                "install it (Debian: `apt install llvm-22-tools`; in an LLVM build: `ninja FileCheck`), \
+                 or pass --no-verify"
+                    .into()
+            }
+            Self::NoRunLine => "add one, such as `; RUN: opt -S -passes=instcombine < %s | FileCheck %s`".into(),
+            Self::NothingToGenerate => {
+                "for a tool that behaves like opt or llc, pass --tool NAME or list it under [tools] in utc.toml".into()
+            }
+            Self::UnknownSubstitution { name, .. } => {
+                format!("define it under [substitutions] in utc.toml, as in `\"{name}\" = \"…\"`, or pass --build-dir")
+            }
+            Self::MissingTool { .. } => "build or install it, or name another toolchain with --llvm-bin".into(),
+            Self::Tool { failure: ToolFailure { ending: Ending::TimedOut(_), .. }, .. } => {
+                "if it only needs longer, raise --timeout".into()
+            }
+            Self::Tool { assumed, .. } if !assumed.is_empty() => format!(
+                "the test asks for `{}`, which utc cannot detect and took as met; [features] in utc.toml can say otherwise",
+                assumed.join("`, `")
+            ),
+            Self::NoOutput { .. } => "look for a missing `-o -` or `2>&1`, or a stray `-disable-output`".into(),
+            Self::Bitcode { .. } => "add -S to the RUN line".into(),
+            Self::Conflicts(conflicts) => format!(
+                "{}pass --split-prefixes to give each side a prefix of its own, or --allow-gaps to leave it unchecked",
+                if conflicts.len() > 3 { format!("{} more differ; ", conflicts.len() - 3) } else { String::new() }
+            ),
+            Self::Rejected { .. } => {
+                "hide output that varies with --filter-out or --replace-value-regex, or keep these checks by hand \
+                 after `UTC_ARGS: --disable`"
+                    .into()
+            }
+            Self::MergeConflict { .. } => "resolve it by hand, then update again".into(),
+            Self::Unsettled => "hide output that varies with --filter-out or --replace-value-regex".into(),
+            Self::EditedMeanwhile => "nothing was written; update it again".into(),
+            Self::Panic(_) | Self::WouldLoseText { .. } => {
+                "this is a bug in utc; please report it with the test".into()
+            }
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,56 @@
+//! Tests in C and its relatives: checks go above the line that names a function.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Entry, Layout, Placement, Slot, Spacing};
+use crate::checks::Section;
+use crate::output::SourceFunction;
+use crate::testfile::TestFile;
+
+const MARKER: &str = "//";
+
+pub fn layout<'a>(placement: &Placement<'a>, functions: &'a [SourceFunction]) -> Layout<'a> {
+    let mut placed: FxHashSet<&str> =
+        functions.iter().filter(|it| !it.is_passed_over).map(|it| it.symbol.as_str()).collect();
+    let mut symbols_at: FxHashMap<usize, Vec<&str>> = FxHashMap::default();
+    for function in functions {
+        let symbol = function.symbol.as_str();
+        if !function.is_passed_over || ((placement.wants)(symbol) && placed.insert(symbol)) {
+            let symbols = symbols_at.entry(start_of_logical_line(placement.file, function.line)).or_default();
+            symbols.extend((!symbols.contains(&symbol)).then_some(symbol));
+        }
+    }
+
+    let mut has_leading_globals = false;
+    let mut layout = placement.walk(|layout, index, line| {
+        if placement.owns(line) {
+            return layout.push(Entry::Dropped(index, Spacing::Trimmed));
+        } else if line.is_separator(MARKER) {
+            return;
+        }
+        for (position, &name) in symbols_at.get(&index).into_iter().flatten().enumerate() {
+            // Each block brings its own.
+            if position == 0 {
+                layout.remove_last_while(MARKER);
+            } else {
+                layout.push(Entry::Spacer(MARKER));
+            }
+            if !std::mem::replace(&mut has_leading_globals, true) {
+                layout.push(Entry::Slot(Slot::Globals { section: Section::Leading, line: index }));
+            }
+            layout.push(Entry::Slot(Slot::Function { name, line: index, is_inside_block: false }));
+        }
+        layout.keep(index);
+    });
+    layout.push(Entry::Slot(Slot::Globals { section: Section::Trailing, line: usize::MAX }));
+    layout
+}
+
+/// A comment cannot go inside a string, or after a line that a backslash continues.
+fn start_of_logical_line(file: &TestFile, line: usize) -> usize {
+    let continues = |index: usize| {
+        let above = &file.lines[index - 1];
+        file.lines[index].context.starts_in_string || (above.text.ends_with('\\') && !above.code().starts_with(MARKER))
+    };
+    (1..=line).rev().find(|&index| !continues(index)).unwrap_or(0)
+}

@@ -1,0 +1,130 @@
+//! lit's features, and the boolean expressions over them.
+
+use super::Toolchain;
+use crate::config::Config;
+use crate::options::Pattern;
+
+const MAX_NESTING: usize = 100;
+
+/// `None` is "cannot be known".
+pub type Truth = Option<bool>;
+
+pub struct Features<'a> {
+    pub config: &'a Config,
+    pub toolchain: &'a Toolchain,
+}
+
+impl Features<'_> {
+    pub fn has(&self, name: &str) -> Truth {
+        let matches = |feature: &str| {
+            name == feature || name_as_regex(name).is_some_and(|it| it.is_match(feature).unwrap_or(false))
+        };
+        let mut configured =
+            self.config.features.iter().filter(|(feature, _)| matches(feature)).map(|(_, &is_met)| is_met).peekable();
+        if configured.peek().is_some() || (self.config.lists_every_feature && name != "true") {
+            return Some(configured.any(|is_met| is_met));
+        }
+        if let Some(backend) = name.strip_suffix("-registered-target") {
+            return self.toolchain.has_backend(backend);
+        }
+        match name.split_once(['=', '-']) {
+            Some((key @ ("target" | "host"), _)) if name.contains('=') => {
+                Some(matches(&format!("{key}={}", self.toolchain.default_triple()?)))
+            }
+            Some(("system", _)) => {
+                Some(matches(&format!("system-{}", std::env::consts::OS.replace("macos", "darwin"))))
+            }
+            _ => matches!(name, "true" | "shell" | "default_triple").then_some(true),
+        }
+    }
+}
+
+/// A feature's name may hold `{{regex}}` parts.
+fn name_as_regex(name: &str) -> Option<Pattern> {
+    let mut parts = name.contains("{{").then(|| name.split("{{"))?;
+    let mut regex = format!("^{}", regex::escape(parts.next()?));
+    for part in parts {
+        let (pattern, literal) = part.split_once("}}")?;
+        regex += &format!("(?:{pattern}){}", regex::escape(literal));
+    }
+    Pattern::new(&(regex + "$")).ok()
+}
+
+pub fn evaluate(expression: &str, has: &dyn Fn(&str) -> Truth) -> Result<Truth, String> {
+    let mut parser = Parser { rest: expression, has };
+    parser
+        .any(0)
+        .filter(|_| parser.rest.trim().is_empty())
+        .ok_or_else(|| format!("cannot read the condition `{}`", expression.trim()))
+}
+
+/// Each method gives nothing for a syntax error.
+struct Parser<'a> {
+    rest: &'a str,
+    has: &'a dyn Fn(&str) -> Truth,
+}
+
+fn either(left: Truth, right: Truth) -> Truth {
+    if left == Some(true) || right == Some(true) { Some(true) } else { left.and(right) }
+}
+
+fn not(truth: Truth) -> Truth {
+    truth.map(|truth| !truth)
+}
+
+impl Parser<'_> {
+    fn eat(&mut self, token: &str) -> bool {
+        self.rest.trim_start().strip_prefix(token).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn any(&mut self, depth: usize) -> Option<Truth> {
+        let mut truth = self.all(depth)?;
+        while self.eat("||") {
+            truth = either(truth, self.all(depth)?);
+        }
+        Some(truth)
+    }
+
+    fn all(&mut self, depth: usize) -> Option<Truth> {
+        let mut truth = self.operand(depth)?;
+        while self.eat("&&") {
+            truth = not(either(not(truth), not(self.operand(depth)?)));
+        }
+        Some(truth)
+    }
+
+    fn operand(&mut self, depth: usize) -> Option<Truth> {
+        if depth > MAX_NESTING {
+            return None;
+        } else if self.eat("!") {
+            return self.operand(depth + 1).map(not);
+        } else if self.eat("(") {
+            return self.any(depth + 1).filter(|_| self.eat(")"));
+        }
+        let start = self.rest.trim_start();
+        self.rest = start;
+        loop {
+            self.rest = crate::text::split_run(self.rest, |b| b.is_ascii_alphanumeric() || b"-+=._".contains(&b)).1;
+            let Some(regex) = self.rest.strip_prefix("{{") else { break };
+            self.rest = regex.split_once("}}")?.1;
+        }
+        let name = &start[..start.len() - self.rest.len()];
+        (!name.is_empty()).then(|| (self.has)(name))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::evaluate;
+
+    #[test]
+    fn unknown_features_decide_nothing() {
+        let truth = |text| evaluate(text, &|name| (name != "maybe").then_some(name.starts_with("yes")));
+        assert_eq!(truth("yes && !(no || no) && yes={{(a|b)}}"), Ok(Some(true)));
+        assert_eq!(
+            [truth("maybe || yes"), truth("maybe && no"), truth("!maybe")],
+            [Ok(Some(true)), Ok(Some(false)), Ok(None)]
+        );
+        assert!(truth("yes no").is_err() && truth("(yes").is_err());
+    }
+}

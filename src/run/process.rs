@@ -1,0 +1,254 @@
+//! Starts a pipeline of programs, with no shell in between, and collects what it prints.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use super::shell::Expect;
+use super::unix::{self, Group, Stream};
+use crate::error::{Ending, Error, Result, ToolFailure};
+
+const MAX_OUTPUT: usize = 2 << 30;
+const CHUNK: usize = 64 << 10;
+/// How often a wait looks at the clock and for Ctrl-C.
+const TICK: Duration = Duration::from_millis(100);
+
+/// A command with everything expanded and found.
+pub struct Stage {
+    pub program: PathBuf,
+    pub arguments: Vec<OsString>,
+    /// A variable with no value is removed.
+    pub environment: Vec<(OsString, Option<OsString>)>,
+    pub connections: Vec<Connection>,
+    pub expect: Expect,
+}
+
+pub enum Connection {
+    Read(PathBuf),
+    Write { descriptor: usize, file: PathBuf, append: bool },
+    Duplicate { descriptor: usize, of: usize },
+}
+
+pub struct Job {
+    pub stages: Vec<Stage>,
+    pub folder: PathBuf,
+    pub search_path: OsString,
+    pub timeout: Duration,
+}
+
+/// A pipeline that has started. Dropping it kills it.
+pub struct Running {
+    job: Job,
+    groups: Vec<Group>,
+    stdin: Option<PipeWriter>,
+    /// The last stage's stdout, and every stage's stderr.
+    outputs: [Option<PipeReader>; 2],
+}
+
+pub struct Finished {
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+    pub failure: Option<ToolFailure>,
+}
+
+impl Job {
+    /// As it can be pasted into a shell.
+    pub fn command_line(&self) -> String {
+        self.stages.iter().map(Stage::command_line).collect::<Vec<_>>().join(" | ")
+    }
+
+    pub fn start(self) -> Result<Running> {
+        let pipe = || io::pipe().map_err(Error::io("open a pipe for", &self.stages[0].program));
+        let (first_input, stdin) = pipe()?;
+        let (stderr, errors) = pipe()?;
+        let mut groups = Vec::new();
+        let mut input = first_input;
+        for stage in &self.stages {
+            let (next_input, output) = pipe()?;
+            let errors = errors.try_clone().map_err(Error::io("open a pipe for", &stage.program))?;
+            groups.push(stage.spawn(&self, [input.into(), output.into(), errors.into()])?);
+            input = next_input;
+        }
+        Ok(Running { job: self, groups, stdin: Some(stdin), outputs: [Some(input), Some(stderr)] })
+    }
+}
+
+impl Stage {
+    fn spawn(&self, job: &Job, mut streams: [Stream; 3]) -> Result<Group> {
+        for connection in &self.connections {
+            match connection {
+                Connection::Read(file) => streams[0] = File::open(file).map_err(Error::io("read", file))?.into(),
+                Connection::Write { descriptor, file, append } => {
+                    let opened = File::options().create(true).write(true).append(*append).truncate(!append).open(file);
+                    streams[*descriptor] = opened.map_err(Error::io("write", file))?.into();
+                }
+                Connection::Duplicate { descriptor, of } => {
+                    streams[*descriptor] = streams[*of].try_clone().map_err(Error::io("redirect", &self.program))?;
+                }
+            }
+        }
+        let [stdin, stdout, stderr] = streams;
+        let mut command = std::process::Command::new(&self.program);
+        command.args(&self.arguments).current_dir(&job.folder).stdin(stdin).stdout(stdout).stderr(stderr);
+        // lit passes neither on, and each would change what a test means.
+        command.env("PATH", &job.search_path).env_remove("FILECHECK_OPTS").env_remove("CCC_OVERRIDE_OPTIONS");
+        for (name, value) in &self.environment {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        Group::spawn(&mut command).map_err(Error::io("start", &self.program))
+    }
+
+    fn command_line(&self) -> String {
+        let mut words = Vec::new();
+        if matches!(self.expect, Expect::Failure | Expect::Crash) {
+            words.push(if self.expect == Expect::Crash { "not --crash" } else { "not" }.to_owned());
+        }
+        words.extend(self.environment.iter().map(|(name, value)| match value {
+            Some(value) => format!("env {}={}", quoted(name), quoted(value)),
+            None => format!("env -u {}", quoted(name)),
+        }));
+        words.push(quoted(self.program.as_os_str()));
+        words.extend(self.arguments.iter().map(|argument| quoted(argument)));
+        words.extend(self.connections.iter().map(|connection| match connection {
+            Connection::Read(file) => format!("< {}", quoted(file.as_os_str())),
+            Connection::Write { descriptor, file, append } => {
+                format!("{descriptor}{} {}", if *append { ">>" } else { ">" }, quoted(file.as_os_str()))
+            }
+            Connection::Duplicate { descriptor, of } => format!("{descriptor}>&{of}"),
+        }));
+        words.join(" ")
+    }
+
+    fn fault(&self, status: std::process::ExitStatus) -> Option<Ending> {
+        match (self.expect, unix::signal_of(status), status.code().unwrap_or_default()) {
+            (Expect::Anything, ..) | (Expect::Crash, Some(_), _) | (Expect::Success, None, 0) => None,
+            (_, Some(signal), _) => Some(Ending::Signal(signal)),
+            (_, None, 0) => Some(Ending::UnexpectedSuccess),
+            (Expect::Failure, None, _) => None,
+            (_, None, code) => Some(Ending::Status(code)),
+        }
+    }
+}
+
+/// A word as a POSIX shell would need it.
+pub fn quoted(word: &OsStr) -> String {
+    let word = word.to_string_lossy();
+    let is_plain =
+        crate::text::consists_of(&word, |byte| byte.is_ascii_alphanumeric() || b"-_=+/.,:@%".contains(&byte));
+    if is_plain { word.into_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+impl Running {
+    /// Gives the pipeline `input`, and waits for its end.
+    pub fn finish(self, input: &[u8]) -> Result<Finished> {
+        let mut stdout = Vec::new();
+        let merges_streams = self
+            .job
+            .stages
+            .iter()
+            .any(|stage| stage.connections.iter().any(|it| matches!(it, Connection::Duplicate { .. })));
+        let mut finished = self.stream(input, &mut |chunk| stdout.extend_from_slice(chunk))?;
+        if let Some(failure) = finished.failure.as_mut().filter(|failure| merges_streams && failure.stderr.is_empty()) {
+            failure.stderr = excerpt(&stdout);
+        }
+        Ok(Finished { stdout, ..finished })
+    }
+
+    /// As `finish`, but hands stdout to `sink` in pieces.
+    pub fn stream(mut self, input: &[u8], sink: &mut dyn FnMut(&[u8])) -> Result<Finished> {
+        let deadline = Instant::now() + self.job.timeout;
+        let mut stderr = Vec::new();
+        let exchanged = self
+            .exchange(input, sink, &mut stderr, deadline)
+            .and_then(|total| Ok((total, self.reap(total, deadline)?)));
+        let (total, has_ended) = exchanged.map_err(Error::io("read the output of", &self.job.stages[0].program))?;
+        if unix::is_interrupted() {
+            return Err(Error::Interrupted);
+        } else if total > MAX_OUTPUT {
+            return Err(Error::Limit { what: format!("the output of `{}`", self.job.command_line()), limit: "2 GB" });
+        }
+        let faults = self.job.stages.iter().zip(&self.groups).filter_map(|(stage, group)| stage.fault(group.status?));
+        // A stage that lost its reader is a victim, and not the cause.
+        let fault =
+            faults.min_by_key(|ending| matches!(ending, Ending::Signal(signal) if unix::is_broken_pipe(*signal)));
+        let ending = if has_ended { fault } else { Some(Ending::TimedOut(self.job.timeout.as_secs())) };
+        let failure =
+            ending.map(|ending| ToolFailure { command: self.job.command_line(), ending, stderr: excerpt(&stderr) });
+        Ok(Finished { stdout: Vec::new(), stderr, failure })
+    }
+
+    /// Moves data until the outputs close, time is up or the limit is passed. Returns how much was read.
+    fn exchange(
+        &mut self,
+        mut input: &[u8],
+        sink: &mut dyn FnMut(&[u8]),
+        stderr: &mut Vec<u8>,
+        deadline: Instant,
+    ) -> io::Result<usize> {
+        self.stdin.iter().try_for_each(unix::never_block)?;
+        let mut buffer = [0; CHUNK];
+        let mut total = 0;
+        while self.outputs.iter().any(Option::is_some) && total <= MAX_OUTPUT && !is_over(deadline) {
+            if let Some(stdin) = &mut self.stdin {
+                match stdin.write(input) {
+                    Ok(written) => input = &input[written..],
+                    Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+                    // A reader that has seen enough says so through its status.
+                    Err(_) => input = &[],
+                }
+                self.stdin.take_if(|_| input.is_empty());
+            }
+            let ready =
+                unix::wait_for_pipes(self.outputs.each_ref().map(Option::as_ref), self.stdin.as_ref(), false, TICK)?;
+            let before = total;
+            for index in (0..2).filter(|&index| ready[index]) {
+                let length = self.outputs[index].as_mut().map_or(Ok(0), |pipe| pipe.read(&mut buffer))?;
+                self.outputs[index].take_if(|_| length == 0);
+                if index == 0 {
+                    sink(&buffer[..length])
+                } else {
+                    stderr.extend_from_slice(&buffer[..length])
+                }
+                total += length;
+            }
+            // LLVM writes to stderr a few bytes at a time. Waking for each write would cost more than the tool does.
+            if (1..1024).contains(&(total - before)) {
+                let readers = self.outputs.each_ref().map(Option::as_ref);
+                unix::wait_for_pipes(readers, self.stdin.as_ref(), true, Duration::from_millis(1))?;
+            }
+        }
+        Ok(total)
+    }
+
+    /// Whether every stage ended in time. They nearly always have, since a program's pipes close as it exits.
+    fn reap(&mut self, total: usize, deadline: Instant) -> io::Result<bool> {
+        let mut pause = Duration::from_micros(20);
+        for group in &mut self.groups {
+            while !group.has_ended()? {
+                if total > MAX_OUTPUT || is_over(deadline) {
+                    return Ok(false);
+                }
+                std::thread::sleep(pause);
+                pause = (pause * 2).min(TICK);
+            }
+        }
+        Ok(self.outputs.iter().all(Option::is_none))
+    }
+}
+
+fn is_over(deadline: Instant) -> bool {
+    unix::is_interrupted() || Instant::now() >= deadline
+}
+
+/// The start of a tool's message: enough for a crash report, and never a flood.
+fn excerpt(message: &[u8]) -> String {
+    const MAX_BYTES: usize = 16 << 10;
+    const MAX_LINES: usize = 40;
+    let text = String::from_utf8_lossy(&message[..message.len().min(MAX_BYTES)]);
+    text.trim_end().lines().take(MAX_LINES).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,115 @@
+//! All that is particular to Unix: process groups, polling, links and permissions.
+
+use std::fs::{File, Metadata, Permissions};
+use std::io::{self, PipeReader, PipeWriter};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::process::{Pid, Signal};
+
+pub use std::os::unix::fs::symlink;
+
+pub type Stream = OwnedFd;
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+/// Children have groups of their own so that a timeout reaches their children too. They thereby miss Ctrl-C.
+static LIVE_GROUPS: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
+
+/// Kills every child, and any that starts later.
+pub fn interrupt() {
+    INTERRUPTED.store(true, Ordering::SeqCst);
+    LIVE_GROUPS.lock().unwrap().iter().for_each(|&group| kill(group));
+}
+
+pub fn is_interrupted() -> bool {
+    INTERRUPTED.load(Ordering::SeqCst)
+}
+
+fn kill(group: Pid) {
+    // It may have ended by itself.
+    let _ = rustix::process::kill_process_group(group, Signal::KILL);
+}
+
+/// A child and its descendants, which are killed when this is dropped.
+pub struct Group {
+    child: Child,
+    pub status: Option<ExitStatus>,
+}
+
+impl Group {
+    pub fn spawn(command: &mut Command) -> io::Result<Self> {
+        let child = command.process_group(0).spawn()?;
+        LIVE_GROUPS.lock().unwrap().push(Pid::from_child(&child));
+        if is_interrupted() {
+            kill(Pid::from_child(&child));
+        }
+        Ok(Self { child, status: None })
+    }
+
+    pub fn has_ended(&mut self) -> io::Result<bool> {
+        self.status = self.child.try_wait()?;
+        Ok(self.status.is_some())
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        let group = Pid::from_child(&self.child);
+        LIVE_GROUPS.lock().unwrap().retain(|&live| live != group);
+        kill(group);
+        let _ = self.child.wait();
+    }
+}
+
+pub fn signal_of(status: ExitStatus) -> Option<i32> {
+    status.signal()
+}
+
+pub fn is_broken_pipe(signal: i32) -> bool {
+    signal == Signal::PIPE.as_raw()
+}
+
+pub fn never_block(pipe: &PipeWriter) -> io::Result<()> {
+    Ok(rustix::io::ioctl_fionbio(pipe, true)?)
+}
+
+/// Waits until one of the pipes can be used, and tells for each of `readers` whether it can.
+///
+/// With `only_for_end`, data alone does not end the wait.
+pub fn wait_for_pipes(
+    readers: [Option<&PipeReader>; 2],
+    writer: Option<&PipeWriter>,
+    only_for_end: bool,
+    timeout: Duration,
+) -> io::Result<[bool; 2]> {
+    let wanted = if only_for_end { PollFlags::HUP } else { PollFlags::IN };
+    let reading = readers.iter().flatten().map(|pipe| PollFd::from_borrowed_fd(pipe.as_fd(), wanted));
+    let mut pipes: Vec<_> = reading.chain(writer.map(|pipe| PollFd::new(pipe, PollFlags::OUT))).collect();
+    let timeout = Timespec::try_from(timeout).map_err(io::Error::other)?;
+    match rustix::event::poll(&mut pipes, Some(&timeout)) {
+        Ok(_) | Err(rustix::io::Errno::INTR) => {}
+        Err(error) => return Err(error.into()),
+    }
+    let mut ready = pipes.iter().map(|pipe| !pipe.revents().is_empty());
+    Ok(readers.map(|reader| reader.is_some() && ready.next() == Some(true)))
+}
+
+pub fn make_executable(path: &Path) -> io::Result<()> {
+    std::fs::set_permissions(path, Permissions::from_mode(0o755))
+}
+
+/// Only a privileged user may give a file away, and for anyone else the new file is theirs as an editor's would be.
+pub fn copy_ownership(from: &Metadata, to: &File) {
+    let _ = std::os::unix::fs::fchown(to, Some(from.uid()), Some(from.gid()));
+}
+
+pub fn path_from_bytes(bytes: &[u8]) -> std::path::PathBuf {
+    <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into()
+}

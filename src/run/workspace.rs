@@ -1,0 +1,120 @@
+//! The private folder that RUN lines work in, and the substitutions that stand for paths.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::Toolchain;
+use super::substitute::PERCENT;
+use crate::error::{Error, Result};
+
+/// Removed when dropped.
+pub struct Workspace {
+    _folder: tempfile::TempDir,
+    pub paths: Paths,
+}
+
+#[derive(Clone)]
+pub struct Paths {
+    /// `%s`: the test, or a copy of a text that the test does not hold yet.
+    pub source: PathBuf,
+    /// `%S`: always the test's real folder.
+    pub folder: PathBuf,
+    /// `%T`, and where commands start.
+    pub scratch: PathBuf,
+}
+
+#[derive(Clone, Copy)]
+pub enum PathSubstitution {
+    Source,
+    SourceName,
+    Folder,
+    Temporary,
+    Scratch,
+    ClangHeaders,
+    Libraries,
+    Text(&'static str),
+}
+
+/// The path substitution that `text` starts with, as it is spelled there.
+pub fn path_substitution_at(text: &str) -> Option<(&str, PathSubstitution)> {
+    use PathSubstitution::*;
+    const NAMED: [(&str, PathSubstitution); 9] = [
+        ("%resource_dir", ClangHeaders),
+        ("%llvmshlibdir", Libraries),
+        ("%basename_t", SourceName),
+        ("%{s:basename}", SourceName),
+        ("%{t:stem}", SourceName),
+        ("%{pathsep}", Text(":")),
+        ("%{fs-sep}", Text("/")),
+        ("%{fs-src-root}", Text("/")),
+        ("%{fs-tmp-root}", Text("/")),
+    ];
+    if let Some(named) = NAMED.into_iter().find(|(name, _)| text.starts_with(name)) {
+        return Some(named);
+    }
+    let rest = text.strip_prefix('%')?;
+    let braced = rest.strip_prefix('{');
+    let rest = braced.unwrap_or(rest);
+    let mut chars = rest.strip_prefix('/').unwrap_or(rest).chars();
+    let substitution = match chars.next()? {
+        's' => Source,
+        'S' | 'p' => Folder,
+        't' => Temporary,
+        'T' => Scratch,
+        _ => return None,
+    };
+    let mut rest = chars.as_str();
+    if braced.is_some() {
+        rest = rest.strip_prefix(":real}").or_else(|| rest.strip_prefix(":regex_replacement}"))?;
+    }
+    Some((&text[..text.len() - rest.len()], substitution))
+}
+
+impl Workspace {
+    /// `test` is absolute. With `text`, `%s` is a copy that holds it, under the test's own file name.
+    pub fn new(test: &Path, text: Option<&[u8]>) -> Result<Self> {
+        let folder = tempfile::Builder::new().prefix("utc-").tempdir();
+        let folder = folder.map_err(Error::io("create a folder in", std::env::temp_dir()))?;
+        let mut source = test.to_owned();
+        if let Some(text) = text {
+            let copies = folder.path().join("test");
+            source = copies.join(test.file_name().unwrap_or_default());
+            std::fs::create_dir(&copies)
+                .and_then(|()| std::fs::write(&source, text))
+                .map_err(Error::io("write", &source))?;
+        }
+        let paths =
+            Paths { source, folder: test.parent().unwrap_or(test).to_owned(), scratch: folder.path().to_owned() };
+        Ok(Self { _folder: folder, paths })
+    }
+}
+
+impl Paths {
+    pub fn is_copy(&self) -> bool {
+        self.source.parent() != Some(&self.folder)
+    }
+
+    pub fn expand(&self, word: &str, toolchain: &Toolchain) -> OsString {
+        let name = self.source.file_name().unwrap_or_default();
+        let mut expanded = OsString::new();
+        let mut rest = word;
+        while let Some(at) = rest.find('%') {
+            expanded.push(rest[..at].replace(PERCENT, "%"));
+            let (spelling, substitution) =
+                path_substitution_at(&rest[at..]).unwrap_or(("%", PathSubstitution::Text("%")));
+            rest = &rest[at + spelling.len()..];
+            match substitution {
+                PathSubstitution::Source => expanded.push(&self.source),
+                PathSubstitution::SourceName => expanded.push(name),
+                PathSubstitution::Folder => expanded.push(&self.folder),
+                PathSubstitution::Temporary => expanded.extend([self.scratch.join(name).as_os_str(), ".tmp".as_ref()]),
+                PathSubstitution::Scratch => expanded.push(&self.scratch),
+                PathSubstitution::ClangHeaders => expanded.push(toolchain.clang_headers()),
+                PathSubstitution::Libraries => expanded.push(toolchain.folder().with_file_name("lib")),
+                PathSubstitution::Text(text) => expanded.push(text),
+            }
+        }
+        expanded.push(rest.replace(PERCENT, "%"));
+        expanded
+    }
+}

@@ -1,0 +1,112 @@
+//! lit's directives, read as lit reads them: anywhere in a line, with continuations.
+
+use super::TestFile;
+use crate::error::{Error, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Keyword {
+    Run,
+    Define,
+    Redefine,
+    Requires,
+    Unsupported,
+    Xfail,
+    End,
+}
+
+const KEYWORDS: [(&str, Keyword); 7] = [
+    ("RUN:", Keyword::Run),
+    ("REDEFINE:", Keyword::Redefine),
+    ("DEFINE:", Keyword::Define),
+    ("REQUIRES:", Keyword::Requires),
+    ("UNSUPPORTED:", Keyword::Unsupported),
+    ("XFAIL:", Keyword::Xfail),
+    ("END.", Keyword::End),
+];
+
+/// One directive, with its continuation lines joined.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ScriptLine {
+    pub keyword: Keyword,
+    /// The indices of its lines.
+    pub lines: Vec<usize>,
+    pub text: String,
+    /// Only a comment marker precedes the keyword. Upstream sees no other RUN line.
+    pub starts_comment: bool,
+}
+
+impl ScriptLine {
+    /// The number of its first line, from 1.
+    pub fn number(&self) -> usize {
+        self.lines[0] + 1
+    }
+
+    fn is_unfinished(&self) -> bool {
+        self.text.ends_with('\\')
+    }
+}
+
+impl TestFile<'_> {
+    pub fn script(&self) -> Result<Vec<ScriptLine>> {
+        let mut indices: Vec<usize> = KEYWORDS.iter().flat_map(|(spelling, _)| self.lines_holding(spelling)).collect();
+        indices.sort_unstable();
+        indices.dedup();
+
+        let mut script: Vec<ScriptLine> = Vec::new();
+        for index in indices {
+            let line = self.lines[index].text;
+            let found =
+                KEYWORDS.iter().filter_map(|&(spelling, keyword)| Some((line.find(spelling)?, spelling, keyword)));
+            let Some((at, spelling, keyword)) = found.min_by_key(|(at, ..)| *at) else { continue };
+            // Upstream calls the variable for `%run` so. lit would choke on it; the update renames it.
+            if line[..at].trim_end_matches(|c: char| c.is_ascii_uppercase() || c == '_').ends_with("[[") {
+                continue;
+            }
+            let text = &line[at + spelling.len()..];
+            match script.iter_mut().rfind(|earlier| earlier.keyword == keyword).filter(|it| it.is_unfinished()) {
+                _ if keyword == Keyword::End && text.is_empty() => break,
+                _ if keyword == Keyword::End => {}
+                Some(earlier) => {
+                    earlier.text.pop();
+                    earlier.lines.push(index);
+                    if keyword == Keyword::Run {
+                        earlier.text.push_str(text);
+                    } else {
+                        earlier.text = format!("{} {}", earlier.text.trim_end(), text.trim_start());
+                    }
+                }
+                None => {
+                    let starts_comment = matches!(line[..at].trim(), ";" | "#" | "//");
+                    script.push(ScriptLine { keyword, lines: vec![index], text: text.trim().into(), starts_comment });
+                }
+            }
+        }
+        match script.iter().find(|line| line.is_unfinished()) {
+            Some(line) => Err(Error::Malformed {
+                line: line.number(),
+                message: "the line ends in `\\` but nothing continues it".into(),
+            }),
+            None => Ok(script),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testfile::{Language, Source};
+
+    #[test]
+    fn continuations_join_and_end_stops() {
+        let source =
+            Source::new(b"; RUN: a \\  \r\n; RUN:   b\n;; REDEFINE: %{x} = \\\n; REDEFINE:  y\n; END.\n; RUN: c\n");
+        let script = source.parse(Language::Ir).script().unwrap();
+        let read: Vec<_> = script.iter().map(|line| (line.keyword, line.text.as_str(), line.starts_comment)).collect();
+        assert_eq!(read, [(Keyword::Run, "a    b", true), (Keyword::Redefine, "%{x} = y", false)]);
+    }
+
+    #[test]
+    fn an_unfinished_line_is_an_error() {
+        assert!(Source::new(b"; RUN: a \\\n").parse(Language::Ir).script().is_err());
+    }
+}

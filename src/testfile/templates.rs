@@ -1,0 +1,44 @@
+//! llvm-mc tests whose instructions are spelled out from a template.
+
+use super::TestFile;
+use crate::error::{Error, Result};
+
+/// The instructions that a test's `//  INSTS=` section stands for, if it has one.
+pub fn expand_templates(file: &TestFile) -> Result<Option<Vec<String>>> {
+    const MAX_STEPS: usize = 1 << 20;
+    let lines = file.lines.iter().map(|line| line.text.split('#').next().unwrap_or_default().trim_end()).enumerate();
+    let section = lines.skip_while(|(_, text)| *text != "//  INSTS=").take_while(|(_, text)| text.starts_with("//"));
+    let mut tokens: Vec<(&str, Vec<&str>)> = Vec::new();
+    let (mut is_open, mut first_line) = (false, None);
+    for (index, text) in section {
+        first_line.get_or_insert(index + 1);
+        let malformed = |message: String| Err(Error::Malformed { line: index + 1, message });
+        let indented = |width: usize| {
+            text.get(2 + width..).filter(|rest| crate::text::indentation(&text[2..]) == width && !rest.is_empty())
+        };
+        match (tokens.last_mut().filter(|_| is_open), indented(2).and_then(|it| it.strip_suffix('=')), indented(6)) {
+            _ if text == "//" => is_open = false,
+            (Some((_, values)), _, Some(value)) => values.push(value),
+            (Some(_), ..) => return malformed("a token's value must be indented by six spaces".into()),
+            (None, Some(name), _) if !name.is_empty() => {
+                if tokens.iter().any(|(defined, _)| *defined == name) {
+                    return malformed(format!("the token `{name}` is defined twice"));
+                }
+                tokens.push((name, Vec::new()));
+                is_open = true;
+            }
+            (None, ..) => return malformed("expected a token's definition, as `//  <name>=`".into()),
+        }
+    }
+    let Some(first_line) = first_line else { return Ok(None) };
+    let (mut pending, mut instructions) = (vec!["INSTS".to_owned()], Vec::new());
+    for _ in 0..MAX_STEPS {
+        let Some(text) = pending.pop() else { return Ok(Some(instructions)) };
+        match tokens.iter().find(|(name, _)| text.contains(name)) {
+            Some(_) if text.len() > 1 << 10 => break,
+            Some((name, values)) => pending.extend(values.iter().rev().map(|value| text.replacen(name, value, 1))),
+            None => instructions.push(text),
+        }
+    }
+    Err(Error::Limit { what: format!("the template at line {first_line}"), limit: "a million expansions of 1 KB" })
+}

@@ -1,0 +1,221 @@
+//! One trip through the stages: a text into the text that its outputs call for.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::headers::header_edits;
+use super::passes::{Member, Pass, Sorter};
+use super::repair::{Repair, Repairs};
+use super::session::{Execution, Session};
+use super::write::{PassWriter, Written};
+use super::{Note, Request};
+use crate::checks::{Accidents, Gap};
+use crate::error::{Error, Result};
+use crate::kind::Kind;
+use crate::options::Pattern;
+use crate::output::{Format, Listing, Reading, decoded};
+use crate::testfile::{
+    Definition, Language, OldChecks, Preamble, Source, Standing, Suffix, TestFile, expand_templates,
+};
+
+#[derive(Default)]
+pub struct Draft {
+    pub bytes: Vec<u8>,
+    pub notes: Vec<Note>,
+    /// Each with the runs that its indices stand for.
+    pub gaps: Vec<(Vec<usize>, Gap)>,
+    pub generated_runs: Vec<usize>,
+    /// Runs that upstream skips, with no checks or only ones in generated form.
+    pub adoptable: Vec<usize>,
+    /// The numbers of the lines with checks that were kept as they were.
+    pub kept_checks: Vec<usize>,
+    /// Each run's blocks stand in the order of its output.
+    pub is_in_order: bool,
+    /// The options ask for instructions to be sorted, removed or spelled out.
+    pub reorders: bool,
+    /// Prefixes that the passes so far have left without checks.
+    pub(super) unused_prefixes: BTreeSet<String>,
+}
+
+impl Draft {
+    /// The gaps that the user has not accepted.
+    pub fn losses(&self, request: &Request) -> Vec<&(Vec<usize>, Gap)> {
+        self.gaps.iter().filter(|(_, gap)| request.split_prefixes || (gap.is_loss && !request.allow_gaps)).collect()
+    }
+}
+
+pub fn draft(session: &mut Session, text: &[u8], is_new: bool, repairs: &Repairs) -> Result<Draft> {
+    let spelled_out = spelled_out(session, text)?;
+    let text = spelled_out.as_deref().unwrap_or(text);
+    let execution = session.execution(text)?;
+    let source = Source::new(text);
+    let file = source.parse(session.language);
+    let outputs: Vec<Option<Cow<str>>> =
+        (0..execution.outputs.len()).map(|run| execution.output(run).map(|it| decoded(it))).collect();
+    let outputs: Vec<Option<&str>> = outputs.iter().map(Option::as_deref).collect();
+
+    let sorter = Sorter { session, execution: &execution, file: &file, outputs: &outputs };
+    let mut passes = sorter.passes(&Preamble::of(text), is_new, repairs)?;
+    let generated_runs = passes.iter().flat_map(|pass| &pass.members).map(|member| member.run).collect();
+    let mut draft = Draft { generated_runs, is_in_order: true, reorders: spelled_out.is_some(), ..Draft::default() };
+    survey_other_runs(&sorter, passes.first().map(|pass| pass.kind), &mut draft)?;
+
+    let accidents = accidents(&execution, &file, &outputs);
+    let source_functions = source_function_names(&file);
+    let mut listings = Vec::new();
+    for pass in &mut passes {
+        let read = |pass: &Pass| {
+            let (release, is_verbatim) = (session.request.release(), repairs.has(Repair::Verbatim));
+            read_outputs(
+                &pass.members,
+                &outputs,
+                Reading { options: &pass.options, release, is_verbatim, source_functions: &source_functions },
+            )
+        };
+        let mut own = read(pass)?;
+        let regexes = accidents.regexes_for(&own.distinct.iter().collect::<Vec<_>>());
+        if pass.kind == Kind::Cc && !regexes.is_empty() && pass.options.replace_value_regex.is_empty() {
+            draft.notes.extend(regexes.iter().map(|regex| Note::RecordedRegex(regex.to_string())));
+            pass.options.replace_value_regex = regexes.into_iter().map(Pattern::new).collect::<Result<_>>()?;
+            own = read(pass)?;
+        }
+        listings.push(own);
+    }
+
+    let mut headers = header_edits(&file, &passes, session.request.release());
+    for (position, (pass, listings)) in passes.iter().zip(&listings).enumerate() {
+        let earlier = std::mem::take(&mut draft.bytes);
+        let earlier = Source::new(&earlier);
+        let rewritten = (position > 0).then(|| earlier.parse(session.language));
+        let writer = PassWriter {
+            file: rewritten.as_ref().unwrap_or(&file),
+            execution: &execution,
+            outputs: &outputs,
+            pass,
+            listings,
+            headers: &std::mem::take(&mut headers),
+            accidents: &accidents,
+            repairs,
+            is_new,
+            is_last: position + 1 == passes.len(),
+        };
+        let Written { bytes, reorders } = writer.write(session, &mut draft)?;
+        (draft.bytes, draft.reorders) = (bytes, draft.reorders || reorders);
+    }
+    Ok(draft)
+}
+
+fn spelled_out(session: &Session, text: &[u8]) -> Result<Option<Vec<u8>>> {
+    if session.language != Language::Assembly || memchr::memmem::find(text, b"//  INSTS=").is_none() {
+        return Ok(None);
+    }
+    let source = Source::new(text);
+    let file = source.parse(session.language);
+    let instructions = expand_templates(&file)?.filter(|_| session.request.release().expands_mc_templates());
+    instructions.map(|instructions| crate::place::with_instructions(&file, &instructions)).transpose()
+}
+
+/// Says what becomes of the runs that no pass has, and refuses a test in which nothing can be generated.
+fn survey_other_runs(sorter: &Sorter, kind: Option<Kind>, draft: &mut Draft) -> Result<()> {
+    let others: Vec<usize> = (0..sorter.outputs.len()).filter(|run| !draft.generated_runs.contains(run)).collect();
+    let mut blocked = None;
+    let mut generable = Vec::new();
+    for run in others {
+        match &sorter.execution.outputs[run] {
+            Some(Err(error @ (Error::UnknownSubstitution { .. } | Error::MissingTool { .. }))) => {
+                draft.notes.push(Note::NotVerified { line: sorter.session.line_of(run), reason: error.to_string() });
+                blocked.get_or_insert(error.clone());
+            }
+            Some(Err(error)) => return Err(error.clone()),
+            Some(Ok(output)) => {
+                let line = sorter.session.line_of(run);
+                let is_compiler = sorter.execution.plan.runs[run]
+                    .tool()
+                    .is_some_and(|it| Kind::all().any(|kind| kind.tool() == it.tool()));
+                match sorter.kind_of(run) {
+                    Some(own) => generable.push((run, own)),
+                    None if crate::output::is_bitcode(output) => blocked = Some(Error::Bitcode { line }),
+                    None if output.is_empty() && is_compiler => blocked = Some(Error::NoOutput { line }),
+                    None => {}
+                }
+            }
+            None => {}
+        }
+    }
+    if draft.generated_runs.is_empty() {
+        let (run, _) =
+            *generable.first().filter(|_| kind.is_some()).ok_or(blocked.unwrap_or(Error::NothingToGenerate))?;
+        draft.notes.push(Note::OnlyVerified { line: sorter.session.line_of(run) });
+    }
+    for (run, kind) in generable {
+        if has_only_generated_form(sorter.file, kind, &sorter.execution.plan.runs[run].filecheck.prefixes) {
+            draft.adoptable.push(run);
+        }
+    }
+    Ok(())
+}
+
+fn has_only_generated_form(file: &TestFile, kind: Kind, prefixes: &[String]) -> bool {
+    let old = OldChecks::new(file, kind, |_| Some(""));
+    let directives = file.lines.iter().enumerate().filter_map(|(index, line)| Some((index, line.directive?)));
+    let own: Vec<_> = directives
+        .filter(|(index, it)| {
+            prefixes.iter().any(|prefix| prefix == it.prefix) && old.standing(*index) != Standing::Trailer
+        })
+        .collect();
+    let is_usual = |suffix| !matches!(suffix, Suffix::Not | Suffix::Dag | Suffix::Count);
+    let is_thorough =
+        kind == Kind::Mc || own.is_empty() || own.iter().any(|(_, directive)| directive.suffix == Suffix::Next);
+    is_thorough
+        && own.iter().all(|(index, directive)| old.standing(*index) != Standing::HandKept && is_usual(directive.suffix))
+}
+
+fn accidents(execution: &Execution, file: &TestFile, outputs: &[Option<&str>]) -> Accidents {
+    let paths = &execution.workspace.paths;
+    let folders = [paths.source.parent().unwrap_or(&paths.folder), &paths.folder, &paths.scratch];
+    let is_from_clang = execution.plan.commands().any(|command| command.tool() == "clang");
+    let is_in_source = |text: &str| file.code_lines().any(|(_, line)| line.text.contains(text));
+    Accidents::new(&folders, is_from_clang, &outputs.iter().flatten().copied().collect::<Vec<_>>(), is_in_source)
+}
+
+fn source_function_names<'a>(file: &TestFile<'a>) -> FxHashSet<&'a str> {
+    let openers = file.lines.iter().enumerate().filter(|(index, line)| line.context.function == Some(*index));
+    openers.filter_map(|(_, line)| Definition::of_either(line.code())).map(Definition::name).collect()
+}
+
+/// The outputs of a pass, each distinct one read once.
+pub struct Listings {
+    distinct: Vec<Listing>,
+    of_member: Vec<usize>,
+}
+
+impl Listings {
+    pub fn of(&self, member: usize) -> &Listing {
+        &self.distinct[self.of_member[member]]
+    }
+
+    pub fn functions(&self) -> impl Iterator<Item = &crate::output::Function> {
+        self.distinct.iter().flat_map(|listing| &listing.functions)
+    }
+}
+
+fn read_outputs(members: &[Member], outputs: &[Option<&str>], reading: Reading) -> Result<Listings> {
+    let mut distinct: Vec<(Format, bool, &str)> = Vec::new();
+    let of_member = members.iter().map(|member| {
+        let key = (member.format, member.is_passed_over, outputs[member.run].unwrap_or_default());
+        distinct.iter().position(|known| *known == key).unwrap_or_else(|| {
+            distinct.push(key);
+            distinct.len() - 1
+        })
+    });
+    let of_member = of_member.collect();
+    let listings = distinct.into_par_iter().map(|(format, is_passed_over, output)| {
+        let mut listing = format.read(output, reading)?;
+        listing.functions.iter_mut().for_each(|function| function.is_passed_over |= is_passed_over);
+        Ok(listing)
+    });
+    Ok(Listings { distinct: listings.collect::<Result<_>>()?, of_member })
+}

@@ -1,0 +1,46 @@
+//! The header lines that a test's passes call for.
+
+use super::passes::{HeaderOf, Pass};
+use crate::place::HeaderEdit;
+use crate::release::Release;
+use crate::testfile::{NOTE, TestFile};
+
+/// Upstream writes its header on the first line, and drops every other that starts as its own does.
+pub fn header_edits(file: &TestFile, passes: &[Pass], release: Release) -> Vec<HeaderEdit> {
+    let mut edits = Vec::new();
+    let mut stale = file.header_like_lines(file.language.marker(passes[0].kind));
+    for pass in passes {
+        let marker = file.language.marker(pass.kind);
+        match &pass.header {
+            HeaderOf::None => {}
+            HeaderOf::New => edits.push(HeaderEdit::Insert(header_line(marker, None, pass))),
+            HeaderOf::Existing(header) => {
+                // Upstream leaves a test alone whose header lacks the folder, so the spelling stays.
+                let script = Some(header.script.as_str()).filter(|script| *script == pass.kind.script());
+                let (old, new) = (file.lines[header.line].text, header_line(marker, script, pass));
+                if pass.kind.is_machine_ir() && !release.mir_replaces_header() {
+                    stale.retain(|&index| file.lines[index].text == new);
+                }
+                edits.push(match (header.line, stale.contains(&header.line)) {
+                    (_, true) => HeaderEdit::Replace(header.line, new),
+                    (0, false) => HeaderEdit::Insert(new),
+                    // Below a banner it stays in whatever comment holds it.
+                    (line, false) => {
+                        let start = old.find(NOTE).unwrap_or(0);
+                        HeaderEdit::Replace(line, format!("{}{}", &old[..start], &new[marker.len() + 1..]))
+                    }
+                });
+                stale.retain(|&index| index != header.line);
+            }
+        }
+    }
+    edits.extend(stale.into_iter().map(HeaderEdit::Remove));
+    edits
+}
+
+fn header_line(marker: &str, script: Option<&str>, pass: &Pass) -> String {
+    let script = script.map_or_else(|| format!("utils/{}", pass.kind.script()), str::to_owned);
+    let words = pass.options.header_words(pass.kind);
+    let arguments = if words.is_empty() { String::new() } else { format!(" UTC_ARGS: {}", words.join(" ")) };
+    format!("{marker} {NOTE}{script}{arguments}")
+}

@@ -1,0 +1,137 @@
+//! The runs that a format needs beyond the RUN lines: clang's map of functions, and llvm-mc's answer to each line.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::session::{Execution, Session};
+use super::write::PassWriter;
+use crate::error::{Ending, Error, Result};
+use crate::options::Globals;
+use crate::output::{Answer, AstReader, Batch, Listing, Printed, SourceFunction, decoded, plain_definitions};
+use crate::run::{Command, Expect, Redirect, Runner, ShellState, Word};
+use crate::testfile::{Source, TestFile};
+
+/// The functions that a C test defines, at their lines in the writer's text.
+pub fn source_functions(session: &mut Session, writer: &PassWriter) -> Result<Vec<SourceFunction>> {
+    let code_lines = |file: &TestFile| file.code_lines().map(|(index, _)| index).collect::<Vec<_>>();
+    if session.source_functions.is_none() {
+        let source = Source::new(&writer.execution.text);
+        let compiled = source.parse(session.language);
+        let members = writer.pass.members.iter().enumerate();
+        let outputs: Vec<(&str, &Listing)> = members
+            .map(|(index, it)| (writer.outputs[it.run].unwrap_or_default(), writer.listings.of(index)))
+            .collect();
+        let mut functions = match plain_definitions(&compiled, &outputs, writer.pass.options.globals() == Globals::All)
+        {
+            Some(functions) => functions,
+            None => ask_clang(session, writer, &compiled)?,
+        };
+        let lines = code_lines(&compiled);
+        functions.iter_mut().for_each(|function| function.line = lines.partition_point(|&index| index < function.line));
+        session.source_functions = Some(functions);
+    }
+    let lines = code_lines(writer.file);
+    let known = session.source_functions.iter().flatten();
+    Ok(known
+        .filter_map(|function| Some(SourceFunction { line: *lines.get(function.line)?, ..function.clone() }))
+        .collect())
+}
+
+fn ask_clang(session: &Session, writer: &PassWriter, compiled: &TestFile) -> Result<Vec<SourceFunction>> {
+    let (plan, name) = (&writer.execution.plan, session.file_name());
+    // RUN lines that give the same functions from the same macros have them on the same lines.
+    let mut seen = Vec::new();
+    let mut compiles = Vec::new();
+    for (index, member) in writer.pass.members.iter().enumerate() {
+        let producers = &plan.runs[member.run].producers;
+        let Some(position) = producers.iter().position(|command| command.tool() == "clang") else { continue };
+        let shapes_source =
+            |argument: &&str| ["-D", "-U", "-x", "-std", "-include"].iter().any(|it| argument.starts_with(it));
+        let names: Vec<&str> =
+            writer.listings.of(index).functions.iter().map(|function| function.name.as_str()).collect();
+        let key = (names, producers[position].arguments().filter(shapes_source).collect::<Vec<_>>());
+        if !seen.contains(&key) {
+            seen.push(key);
+            compiles.push((member.run, &producers[..=position]));
+        }
+    }
+
+    let lines: Vec<&str> = compiled.lines.iter().map(|line| line.text).collect();
+    let runner = session.runner(&writer.execution.workspace.paths);
+    let dump = |&(run, commands): &(usize, &[Command])| {
+        let mut commands = commands.to_vec();
+        let clang = commands.last_mut().expect("clang is among them");
+        let options: &[&str] = if clang.has_flag("cc1") { &["-ast-dump=json"] } else { &["-Xclang", "-ast-dump=json"] };
+        clang.words.extend(["-fsyntax-only", "-o", "-"].iter().chain(options).copied().map(Word::new));
+        clang.redirects.retain(|redirect| matches!(redirect, Redirect::Read(_)));
+        let mut reader = AstReader::new(&name, &lines, writer.outputs[run].unwrap_or_default());
+        let (line, state) = (plan.number(run), runner.prepare_again(plan, run)?);
+        match runner.start(&commands, line, &state)?.stream(&[], &mut |chunk| reader.feed(chunk))?.failure {
+            // `-verify` misses the diagnostics of code generation, and fails, after a complete dump.
+            Some(failure)
+                if !(reader.is_complete()
+                    && matches!(failure.ending, Ending::Status(_) | Ending::UnexpectedSuccess)) =>
+            {
+                Err(Error::Tool { line, failure, assumed: Vec::new() })
+            }
+            _ => Ok(reader.finish()),
+        }
+    };
+    let shares_files = plan.commands().flat_map(Command::all_words).any(|word| word.text.contains("%t"));
+    let found: Result<Vec<_>> =
+        if shares_files { compiles.iter().map(dump).collect() } else { compiles.par_iter().map(dump).collect() };
+    Ok(found?.concat())
+}
+
+/// For each run, its answer to each of `lines`.
+pub fn answers(
+    session: &mut Session,
+    execution: &Execution,
+    runs: &[usize],
+    lines: &[&str],
+) -> Result<Vec<Arc<Vec<Answer>>>> {
+    let key = |run: usize| FxBuildHasher.hash_one((&execution.plan.runs[run].producers, lines));
+    let mut open: FxHashMap<u64, usize> = runs.iter().map(|&run| (key(run), run)).collect();
+    open.retain(|key, _| !session.answers.contains_key(key));
+    let runner = session.runner(&execution.workspace.paths);
+    let ask = |(key, run): (u64, usize)| {
+        Ok((key, Arc::new(ask_mc(runner, &execution.plan.runs[run].producers, execution.plan.number(run), lines)?)))
+    };
+    let found: Vec<_> = open.into_par_iter().map(ask).collect::<Result<_>>()?;
+    session.answers.extend(found);
+    Ok(runs.iter().map(|&run| session.answers[&key(run)].clone()).collect())
+}
+
+fn ask_mc(runner: Runner, producers: &[Command], line: usize, lines: &[&str]) -> Result<Vec<Answer>> {
+    let mut commands = producers.to_vec();
+    for command in &mut commands {
+        command.words.retain(|word| word.text != "%s");
+        command.redirects.retain(|redirect| !matches!(redirect, Redirect::Read(_)));
+        command.expect = Expect::Anything;
+    }
+    let print = |commands: &[Command], input: &str| {
+        let finished = runner.start(commands, line, &ShellState::default())?.finish(input.as_bytes())?;
+        match finished.failure {
+            Some(failure) => Err(Error::Tool { line, failure, assumed: Vec::new() }),
+            None => Ok(Printed {
+                stdout: decoded(&finished.stdout).into_owned(),
+                stderr: decoded(&finished.stderr).into_owned(),
+            }),
+        }
+    };
+    // Markers would not survive whatever the tool's output is piped through.
+    if commands.iter().rev().skip(1).any(|command| command.tool() == "llvm-mc") {
+        return lines
+            .par_iter()
+            .map(|text| Ok(Answer::of(print(&commands, &format!("{text}\n"))?.stdout.lines())))
+            .collect();
+    }
+    let Some(tool) = commands.last_mut() else { return Ok(vec![Answer::Lines(Vec::new()); lines.len()]) };
+    let (visible, disassembles) =
+        (tool.piped_streams(), ["disassemble", "mdis", "cdis"].iter().any(|flag| tool.has_flag(flag)));
+    tool.redirects.clear();
+    Batch { disassembles, visible, run: &|input| print(&commands, input) }.answers(lines)
+}

@@ -1,0 +1,180 @@
+//! The processes run for one test, remembered so that none runs twice for the same answer.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::sensitivity::Sensitivity;
+use super::{Request, Test};
+use crate::error::{Error, Result};
+use crate::kind::Kind;
+use crate::options::Options;
+use crate::output::{Answer, SourceFunction};
+use crate::run::{Expectation, Output, Paths, Plan, Runner, Workspace};
+use crate::testfile::{Keyword, Language, Preamble, ScriptLine, Source, TestFile};
+use crate::verify::{Rejection, Verifier};
+
+/// The RUN lines' outputs for one text.
+pub struct Execution {
+    pub text: Vec<u8>,
+    pub plan: Plan,
+    pub workspace: Workspace,
+    /// For each of the plan's runs.
+    pub outputs: Vec<Option<Result<Output>>>,
+    /// Worked out only when another text asks.
+    validity: std::sync::OnceLock<(Sensitivity, u64)>,
+}
+
+pub struct Session<'a> {
+    pub request: &'a Request<'a>,
+    pub test: Test<'a>,
+    pub language: Language,
+    pub verifier: Verifier,
+    clang_arguments: Vec<String>,
+    has_header: bool,
+    /// The first is for the user's own text, and stays.
+    executions: Vec<Arc<Execution>>,
+    /// The plan of the user's text, until it is carried out.
+    planned: Option<Plan>,
+    /// Their lines count only code, which no update moves.
+    pub source_functions: Option<Vec<SourceFunction>>,
+    /// By a hash of the command and the instructions.
+    pub answers: FxHashMap<u64, Arc<Vec<Answer>>>,
+}
+
+impl Execution {
+    pub fn output(&self, run: usize) -> Option<&Output> {
+        self.outputs[run].as_ref()?.as_ref().ok()
+    }
+}
+
+impl<'a> Session<'a> {
+    pub fn new(request: &'a Request<'a>, test: Test<'a>, language: Language, preamble: &Preamble) -> Result<Self> {
+        let mut options = Options::default().with(request.settings)?;
+        if let Some(header) = preamble.headers.iter().find(|header| header.kind == Some(Kind::Cc)) {
+            options = options.with(&header.settings()?)?;
+        }
+        Ok(Self {
+            request,
+            test,
+            language,
+            verifier: Verifier::default(),
+            clang_arguments: options.clang_args,
+            has_header: !preamble.headers.is_empty(),
+            executions: Vec::new(),
+            planned: None,
+            source_functions: None,
+            answers: FxHashMap::default(),
+        })
+    }
+
+    pub fn runner<'r>(&'r self, paths: &'r Paths) -> Runner<'r> {
+        let Request { toolchain, timeout, .. } = *self.request;
+        Runner { toolchain, paths, timeout, trace: self.test.trace, clang_arguments: &self.clang_arguments }
+    }
+
+    pub fn file_name(&self) -> std::borrow::Cow<'a, str> {
+        self.test.path.file_name().unwrap_or_default().to_string_lossy()
+    }
+
+    /// The number of a run's RUN line in the user's own text.
+    pub fn line_of(&self, run: usize) -> usize {
+        self.executions[0].plan.number(run)
+    }
+
+    fn plan(&self, script: Vec<ScriptLine>) -> Result<Plan> {
+        if !script.iter().any(|line| line.keyword == Keyword::Run) {
+            return Err(Error::NoRunLine);
+        }
+        Plan::new(script, self.test.config, self.request.toolchain)
+    }
+
+    /// What lit's conditions say of the test, which is known without running it.
+    pub fn expectation(&mut self, text: &[u8]) -> Result<Expectation> {
+        if self.executions.is_empty() && self.planned.is_none() {
+            self.planned = Some(self.plan(Source::new(text).parse(self.language).script()?)?);
+        }
+        Ok(self.planned.as_ref().unwrap_or_else(|| &self.executions[0].plan).expectation.clone())
+    }
+
+    pub fn execution(&mut self, text: &[u8]) -> Result<Arc<Execution>> {
+        if let Some(known) = self.executions.iter().find(|known| known.text == text) {
+            return Ok(known.clone());
+        }
+        let plan = match self.planned.take() {
+            Some(plan) => plan,
+            None => {
+                let source = Source::new(text);
+                let file = source.parse(self.language);
+                let script = file.script()?;
+                match self.executions.iter().find(|known| self.holds_for(known, &file, &script)) {
+                    Some(known) => return Ok(known.clone()),
+                    None => self.plan(script)?,
+                }
+            }
+        };
+        let workspace = self.workspace(text)?;
+        if self.executions.is_empty() && self.has_header && self.request.has_idle_cores && self.request.verifies {
+            let mut verifier = std::mem::take(&mut self.verifier);
+            verifier.start_early(self.runner(&workspace.paths), &plan, text, self.test.config.allows_unused_prefixes);
+            self.verifier = verifier;
+        }
+        let outputs = self.runner(&workspace.paths).execute(&plan);
+        let execution =
+            Arc::new(Execution { text: text.to_vec(), plan, workspace, outputs, validity: Default::default() });
+        // A search for repairs may try many texts, each with outputs of its own.
+        const KEPT: usize = 4;
+        if self.executions.len() == KEPT {
+            self.executions.remove(1);
+        }
+        self.executions.push(execution.clone());
+        Ok(execution)
+    }
+
+    fn workspace(&self, text: &[u8]) -> Result<Workspace> {
+        Workspace::new(self.test.path, Some(text).filter(|text| !self.test.is_on_disk || *text != self.test.bytes))
+    }
+
+    fn holds_for(&self, known: &Execution, file: &TestFile, script: &[ScriptLine]) -> bool {
+        let &(sensitivity, fingerprint) = known.validity.get_or_init(|| {
+            let source = Source::new(&known.text);
+            let own = source.parse(self.language);
+            let outputs: Vec<&Output> = (0..known.outputs.len()).filter_map(|run| known.output(run)).collect();
+            let sensitivity = Sensitivity::of(&own, &self.file_name(), &known.plan, &outputs);
+            (sensitivity, sensitivity.fingerprint(&own, &own.script().unwrap_or_default()))
+        });
+        sensitivity.fingerprint(file, script) == fingerprint
+    }
+
+    /// Gives FileCheck the outputs for `text` and the checks in `checks`. With `only`, it is asked about those runs
+    /// alone, and a prefix need not have checks.
+    pub fn rejections(&mut self, text: &[u8], checks: &[u8], only: Option<&[usize]>) -> Result<Vec<Rejection>> {
+        let execution = self.execution(text)?;
+        let copy = (execution.text != checks).then(|| self.workspace(checks)).transpose()?;
+        let source = &copy.as_ref().unwrap_or(&execution.workspace).paths.source;
+        let paths = Paths { source: source.clone(), ..execution.workspace.paths.clone() };
+        let runs = (0..execution.outputs.len()).filter(|run| only.is_none_or(|only| only.contains(run)));
+        let outputs: Vec<(usize, &Output)> = runs.filter_map(|run| Some((run, execution.output(run)?))).collect();
+        let allows_unused_prefixes = only.is_some() || self.test.config.allows_unused_prefixes;
+
+        let mut verifier = std::mem::take(&mut self.verifier);
+        let rejections =
+            verifier.rejections((self.runner(&paths), &execution.plan), checks, &outputs, allows_unused_prefixes);
+        self.verifier = verifier;
+        Ok(rejections?.into_iter().map(|rejection| self.about_the_test(rejection)).collect())
+    }
+
+    /// FileCheck names the copy that it read, which is gone by the time that anyone reads its message.
+    fn about_the_test(&self, mut rejection: Rejection) -> Rejection {
+        let copy =
+            regex::Regex::new(&format!("'?/[^ \n]*/utc-[0-9A-Za-z]+/test/{}'?", regex::escape(&self.file_name())));
+        for text in [&mut rejection.failure.stderr, &mut rejection.failure.command].into_iter().filter(|_| copy.is_ok())
+        {
+            *text = copy
+                .iter()
+                .map(|copy| copy.replace_all(text, regex::NoExpand(&self.test.path.to_string_lossy())))
+                .collect();
+        }
+        rejection
+    }
+}

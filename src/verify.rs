@@ -1,0 +1,102 @@
+//! The real FileCheck's verdict on a text, given the outputs already in hand.
+
+use std::hash::BuildHasher;
+use std::sync::Mutex;
+
+use rayon::prelude::*;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::error::{Error, Result, ToolFailure};
+use crate::run::{Command, Output, Plan, Runner, Running, ShellState, Word};
+
+/// FileCheck did not accept the checks of the run with this index.
+#[derive(Clone, Debug)]
+pub struct Rejection {
+    pub run: usize,
+    pub failure: ToolFailure,
+}
+
+/// The hashes of a text, a command and an output.
+type Question = [u64; 3];
+
+/// Never asks FileCheck the same thing twice.
+#[derive(Default)]
+pub struct Verifier {
+    verdicts: FxHashMap<Question, Option<ToolFailure>>,
+    /// Already reading the checks of the text with this hash.
+    waiting: Mutex<Vec<(u64, Command, Running)>>,
+}
+
+fn command_for(plan: &Plan, run: usize, allows_unused_prefixes: bool) -> Command {
+    let mut command = plan.runs[run].filecheck.command.clone();
+    let options = ["--dump-input=never"].into_iter().chain(allows_unused_prefixes.then_some("--allow-unused-prefixes"));
+    command.words.splice(1..1, options.map(Word::new));
+    command
+}
+
+fn start(runner: Runner, command: &Command, line: usize) -> Result<Running> {
+    runner.start(std::slice::from_ref(command), line, &ShellState::default()).map_err(|error| match error {
+        Error::MissingTool { .. } => Error::NoFileCheck,
+        other => other,
+    })
+}
+
+impl Verifier {
+    /// Starts FileCheck on a text that may well be up to date, so that it reads the checks while the compiler runs.
+    pub fn start_early(&mut self, runner: Runner, plan: &Plan, text: &[u8], allows_unused_prefixes: bool) {
+        let (text, waiting) = (FxBuildHasher.hash_one(text), self.waiting.get_mut().unwrap());
+        for run in (0..plan.runs.len()).filter(|&run| plan.runs[run].filecheck.checks_the_test()) {
+            let command = command_for(plan, run, allows_unused_prefixes);
+            if waiting.len() < 2 * rayon::current_num_threads()
+                && waiting.iter().all(|(_, started, _)| *started != command)
+            {
+                // A failure to start is met again, and reported, when the verdict is wanted.
+                waiting.extend(start(runner, &command, plan.number(run)).ok().map(|running| (text, command, running)));
+            }
+        }
+    }
+
+    pub fn cancel_early_starts(&mut self) {
+        self.waiting.get_mut().unwrap().clear();
+    }
+
+    /// `runner`'s `%s` holds `text`.
+    pub fn rejections(
+        &mut self,
+        (runner, plan): (Runner, &Plan),
+        text: &[u8],
+        outputs: &[(usize, &Output)],
+        allows_unused_prefixes: bool,
+    ) -> Result<Vec<Rejection>> {
+        let text = FxBuildHasher.hash_one(text);
+        let ask = |&(run, output): &(usize, &Output)| {
+            let command = command_for(plan, run, allows_unused_prefixes);
+            ([text, FxBuildHasher.hash_one(&command), FxBuildHasher.hash_one(output)], command)
+        };
+        let questions: Vec<(Question, Command)> = outputs.iter().map(ask).collect();
+        let mut open: FxHashMap<Question, usize> =
+            questions.iter().enumerate().map(|(index, it)| (it.0, index)).collect();
+        open.retain(|question, _| !self.verdicts.contains_key(question));
+        let mut open: Vec<usize> = open.into_values().collect();
+        open.sort_by_key(|&index| (std::cmp::Reverse(outputs[index].1.len()), index));
+
+        let verdicts = open.into_iter().par_bridge().map(|index| {
+            let ((question, command), (run, output)) = (&questions[index], outputs[index]);
+            let early = {
+                let mut waiting = self.waiting.lock().unwrap();
+                waiting
+                    .iter()
+                    .position(|(hash, started, _)| *hash == text && started == command)
+                    .map(|at| waiting.swap_remove(at).2)
+            };
+            let running = early.map_or_else(|| start(runner, command, plan.number(run)), Ok)?;
+            Ok((*question, running.finish(output)?.failure))
+        });
+        let verdicts: Vec<_> = verdicts.collect::<Result<_>>()?;
+        self.verdicts.extend(verdicts);
+        let failures = questions.iter().zip(outputs).filter_map(|((question, _), &(run, _))| {
+            Some(Rejection { run, failure: self.verdicts[question].clone()? })
+        });
+        Ok(failures.collect())
+    }
+}
