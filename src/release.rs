@@ -25,8 +25,12 @@ impl Release {
         })
     }
 
+    pub fn is_after(self, major: u32) -> bool {
+        self.0 > major
+    }
+
     /// The `--version` that a new test gets.
-    pub fn default_version(self) -> u32 {
+    pub fn default_version(self) -> i32 {
         if self.knows_versions_after_5() { 6 } else { 5 }
     }
 

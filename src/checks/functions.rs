@@ -38,7 +38,7 @@ impl<'a> FunctionChecks<'a> {
         old: &'a OldBodies<'a>,
         is_wanted: impl Fn(&Function) -> bool,
     ) -> Self {
-        let sharing = Sharing::new(format, outputs, is_wanted);
+        let sharing = Sharing::new(format, outputs, care.one_block_per_run, is_wanted);
         let prefixes = 0..sharing.prefixes.names.len();
         let (scopes, written) = prefixes.map(|_| (Scope::default(), FxHashMap::default())).unzip();
         Self {

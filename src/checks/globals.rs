@@ -166,7 +166,12 @@ impl<'a> FunctionChecks<'a> {
             self.scopes[prefix].remember(values);
         }
         let check = |line: &String| {
-            format!("{} {}: {}", self.marker, self.sharing.prefixes.names[prefix], without_unstable(line, self.release))
+            format!(
+                "{} {}: {}",
+                self.marker,
+                self.sharing.prefixes.names[prefix],
+                without_unstable(line, self.release, self.kind == Kind::Cc)
+            )
         };
         Ok(offsets.into_iter().zip(lines.iter().map(check)).collect())
     }
@@ -205,7 +210,7 @@ fn with_hexadecimal(line: &str) -> String {
 }
 
 /// Hides the compiler's version, and where a source file is.
-fn without_unstable(line: &str, release: Release) -> Cow<'_, str> {
+fn without_unstable(line: &str, release: Release, is_from_clang: bool) -> Cow<'_, str> {
     let mut line = Cow::Borrowed(line);
     if line.contains(" version ") {
         let version = regex!(r#""(?:.+ )?([0-9A-Za-z_]+ version )[0-9.]+[^" ]*(?: \([^)]+\))?"#);
@@ -214,6 +219,10 @@ fn without_unstable(line: &str, release: Release) -> Cow<'_, str> {
     if line.contains("!DIFile(") {
         let file = match release.directory_wildcard_is_exact() {
             true => regex!(r#"(!DIFile\(filename: ")(?:.+/)?([^/]+", directory: )"[^"]*""#),
+            // Clang leaves the directory empty only if it shares no folder with the test, as ours may not.
+            false if is_from_clang && line.contains("filename: \"/") => {
+                regex!(r#"(!DIFile\(filename: ")(?:.+/)?([^/]+", directory: )".*""#)
+            }
             false => regex!(r#"(!DIFile\(filename: ")(?:.+/)?([^/]+", directory: )".+""#),
         };
         line = file.replace_all(&line, "${1}{{.*}}${2}{{.*}}").into_owned().into();

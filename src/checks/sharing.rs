@@ -78,16 +78,26 @@ pub struct Sharing<'a> {
 }
 
 impl<'a> Sharing<'a> {
-    pub fn new(format: Format, outputs: Vec<CheckedOutput<'a>>, is_wanted: impl Fn(&Function) -> bool) -> Self {
+    /// Unless `is_exact`, a function that upstream finds in some outputs is shared among those alone.
+    pub fn new(
+        format: Format,
+        outputs: Vec<CheckedOutput<'a>>,
+        is_exact: bool,
+        is_wanted: impl Fn(&Function) -> bool,
+    ) -> Self {
         let prefixes = Prefixes::new(outputs.iter().map(|output| output.prefixes));
         let functions: Vec<Vec<&Function>> =
             outputs.iter().map(|it| it.listing.functions.iter().filter(|it| is_wanted(it)).collect()).collect();
+        let found = functions.iter().flatten().filter(|it| !is_exact && !it.is_passed_over);
+        let found: FxHashSet<&str> = found.map(|function| function.name.as_str()).collect();
         let shared = prefixes.runs_of.iter().map(|runs| {
             let mut shared = FxHashMap::default();
             for (position, &run) in runs.iter().enumerate() {
                 // A function that an earlier run lacks cannot be shared, though upstream lets that pass for MIR.
                 let may_be_new = position == 0 || format == Format::Mir;
-                for &function in &functions[run] {
+                for &function in
+                    functions[run].iter().filter(|it| !it.is_passed_over || !found.contains(it.name.as_str()))
+                {
                     let own = Shared { function, arguments: &function.signature.arguments, body: &function.body };
                     let merge = |known: &mut Option<Shared<'a>>| {
                         *known = known.and_then(|known| merged(format, known, function))

@@ -45,7 +45,9 @@ pub fn main() -> ExitCode {
 fn run(cli: Cli, matches: &clap::ArgMatches) -> Result<Status> {
     let settings = matches.subcommand().map(|(_, matches)| settings_of(matches)).unwrap_or_default();
     // A bad value is one error, and not one for each test.
-    Options::default().with(&settings)?;
+    if let version @ ..1 = Options::default().with(&settings)?.version() {
+        return Err(Error::Usage(format!("`--version {version}` is not known: the first is 1")));
+    }
     let (common, task, mode) = match cli.command {
         Command::Update { common, generation } => (common, Task::Update(generation, settings), Mode::Write),
         Command::Check { common, generation, diff } => {

@@ -12,7 +12,7 @@ pub use words::split_words;
 use crate::error::{Error, Result};
 use crate::release::Release;
 
-pub const NEWEST_VERSION: u32 = 7;
+pub const NEWEST_VERSION: i32 = 7;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Globals {
@@ -38,7 +38,7 @@ pub struct Filter {
 /// The options in force at one line of a test. Each field is the option of that name in `table`.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    version: Option<u32>,
+    version: Option<i32>,
     check_globals: Option<Globals>,
     function_signature: bool,
     pub disable: bool,
@@ -85,12 +85,13 @@ impl Options {
         Self { version: self.version, ..Self::default() }
     }
 
-    pub fn version(&self) -> u32 {
+    pub fn version(&self) -> i32 {
         self.version.unwrap_or(1)
     }
 
+    /// Every version's changes apply from it onwards, so a stray one below 1 in an old header means 1.
     fn set_version(&mut self, text: &str) -> Result<()> {
-        let known = text.parse().ok().filter(|version| (1..=NEWEST_VERSION).contains(version));
+        let known = text.parse().ok().filter(|version| *version <= NEWEST_VERSION);
         let unknown = || Error::Usage(format!("`--version {text}` is not known: utc writes 1 to {NEWEST_VERSION}"));
         self.version = Some(known.ok_or_else(unknown)?);
         Ok(())

@@ -105,7 +105,7 @@ impl Spec {
                 .num_args(0..=1)
                 .default_missing_value("all")
                 .value_parser(["none", "smart", "all"]),
-            Effect::Version => argument.value_name("N"),
+            Effect::Version => argument.value_name("N").allow_negative_numbers(true),
         }
     }
 }

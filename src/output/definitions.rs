@@ -3,7 +3,7 @@
 //! Most clang tests are a list of top-level functions, and dumping the AST of the headers that they include costs
 //! many times more than compiling them.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ast::has_global_prefix;
 use super::{Listing, SourceFunction};
@@ -19,10 +19,13 @@ pub fn plain_definitions(
     every_declaration_counts: bool,
 ) -> Option<Vec<SourceFunction>> {
     let mut symbols: FxHashMap<&[u8], Vec<&str>> = FxHashMap::default();
-    for function in outputs.iter().flat_map(|(_, listing)| &listing.functions) {
-        let known = symbols.entry(source_name(&function.name)?.as_bytes()).or_default();
-        if !known.contains(&function.name.as_str()) {
-            known.push(&function.name);
+    for (_, listing) in outputs {
+        let mut in_this_output = FxHashSet::default();
+        for function in &listing.functions {
+            // Two functions of one name are overloads, or one is made from the other.
+            let name = source_name(&function.name).filter(|name| in_this_output.insert(*name))?;
+            let known = symbols.entry(name.as_bytes()).or_default();
+            known.extend((!known.contains(&function.name.as_str())).then_some(function.name.as_str()));
         }
     }
     let has_several_symbols = symbols.values().any(|known| known.len() > 1);

@@ -86,20 +86,19 @@ impl Batch<'_> {
     fn disassemble(&self, lines: &[&str], marker_index: usize) -> Result<Vec<Answer>> {
         let marker = lines.get(marker_index).copied().unwrap_or_default();
         let others: Vec<&str> = lines.iter().copied().filter(|line| *line != marker).collect();
-        let mut input = format!("{marker}\n[] {marker}\n");
-        others
-            .iter()
-            .for_each(|line| writeln!(input, "[]\n{line}\n[]\n{marker} []").expect("writing to a string cannot fail"));
-        let input = if others.is_empty() { format!("\n{marker}\n") } else { input };
+        let twice = [marker].into_iter().filter(|_| !others.is_empty());
+        let items: Vec<&str> =
+            [marker].into_iter().chain(twice).chain(others.iter().flat_map(|line| [line, marker])).collect();
+        let input: String = items.iter().flat_map(|item| ["[]\n", item, "\n"]).collect();
         let printed = (self.run)(&input)?;
         let stdout: Vec<&str> =
             printed.stdout.lines().filter(|line| !line.trim().is_empty() && line.trim() != ".text").collect();
-        let found = diagnostics(&printed.stderr, 2 * others.len() + 1);
+        let found = diagnostics(&printed.stderr, items.len());
         if others.is_empty() {
             return Ok(vec![self.combined(vec![stdout], &found).remove(0); lines.len()]);
         }
 
-        let own: Vec<Option<&str>> = found.iter().skip(1).step_by(2).copied().collect();
+        let own: Vec<Option<&str>> = found.iter().skip(2).step_by(2).copied().collect();
         let is_sound = found[0].is_none();
         let pieces = if self.visible[0] {
             split_at_markers(&stdout, others.len())

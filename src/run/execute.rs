@@ -191,7 +191,13 @@ impl Runner<'_> {
 
         let mut arguments: Vec<OsString> = Vec::new();
         for word in &command.words[1..] {
-            let expanded = expand(word);
+            // These relate the source to its folder, which for a copy is not the test's.
+            let is_about_source = word.text.contains("-prefix-map=") || word.text.contains("-compilation-dir");
+            let expanded = if is_about_source {
+                self.paths.of_source_alone().expand(&word.text, self.toolchain)
+            } else {
+                expand(word)
+            };
             let matches = if word.is_glob { matching_files(&folder.join(&expanded)) } else { Vec::new() };
             arguments.extend(if matches.is_empty() { vec![expanded] } else { matches });
         }

@@ -172,10 +172,16 @@ impl Running {
         } else if total > MAX_OUTPUT {
             return Err(Error::Limit { what: format!("the output of `{}`", self.job.command_line()), limit: "2 GB" });
         }
-        let faults = self.job.stages.iter().zip(&self.groups).filter_map(|(stage, group)| stage.fault(group.status?));
+        // Nothing reads the stages before one that takes its input from a file.
+        let reads_file = |stage: &Stage| stage.connections.iter().any(|it| matches!(it, Connection::Read(_)));
+        let unread = self.job.stages.iter().rposition(reads_file).unwrap_or(0);
+        let is_broken_pipe =
+            |ending: &Ending| matches!(ending, Ending::Signal(signal) if unix::is_broken_pipe(*signal));
+        let faults = self.job.stages.iter().zip(&self.groups).enumerate().filter_map(|(index, (stage, group))| {
+            stage.fault(group.status?).filter(|ending| index >= unread || !is_broken_pipe(ending))
+        });
         // A stage that lost its reader is a victim, and not the cause.
-        let fault =
-            faults.min_by_key(|ending| matches!(ending, Ending::Signal(signal) if unix::is_broken_pipe(*signal)));
+        let fault = faults.min_by_key(is_broken_pipe);
         let ending = if has_ended { fault } else { Some(Ending::TimedOut(self.job.timeout.as_secs())) };
         let failure =
             ending.map(|ending| ToolFailure { command: self.job.command_line(), ending, stderr: excerpt(&stderr) });

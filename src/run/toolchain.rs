@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
 use crate::error::{Error, Result};
+use crate::release::Release;
+use crate::testfile::Language;
 use crate::text::{split_digits, without_trailing_digits};
 
 /// Any of these marks a folder as a toolchain; the first is the surest sign.
@@ -57,10 +59,13 @@ fn real_folder(binary: &Path) -> Option<PathBuf> {
     Some(binary.canonicalize().ok()?.parent()?.to_owned())
 }
 
+fn path_folders() -> Vec<PathBuf> {
+    std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect()
+}
+
 /// Versioned installs, newest first.
 fn versioned_folders() -> Vec<PathBuf> {
-    let on_path =
-        std::env::var_os("PATH").map(|path| std::env::split_paths(&path).collect::<Vec<_>>()).unwrap_or_default();
+    let on_path = path_folders();
     let matching = |pattern: &str| glob::glob(pattern).into_iter().flatten().flatten();
     let suffixed = on_path
         .iter()
@@ -102,7 +107,7 @@ impl Toolchain {
             Some(folder) => {
                 return Err(Error::Toolchain(format!("the toolchain folder {} does not exist", folder.display())));
             }
-            None => Self::unnamed_folder(tree.map(|(root, _)| root))?,
+            None => Self::unnamed_folder(tree.map(|(root, _)| root), &request.near)?,
         };
 
         let inherited = std::env::var_os("PATH").unwrap_or_default();
@@ -130,12 +135,14 @@ impl Toolchain {
         }
     }
 
-    /// A lone clang on `PATH` is usually the system's compiler, so a whole versioned toolchain goes before it.
-    fn unnamed_folder(source_tree: Option<&Path>) -> Result<PathBuf> {
-        let on_path = |tools: &[&str]| tools.iter().find_map(|tool| real_folder(&which::which(tool).ok()?));
-        let versioned =
-            || versioned_folders().into_iter().find(|it| it.join("opt").is_file()).filter(|_| source_tree.is_none());
-        on_path(&MAIN_TOOLS[..2]).or_else(versioned).or_else(|| on_path(&MAIN_TOOLS[2..])).ok_or_else(|| {
+    /// The first folder on `PATH` with a tool for the test at hand. For a test in IR, a lone clang is not one.
+    fn unnamed_folder(source_tree: Option<&Path>, test: &Path) -> Result<PathBuf> {
+        let is_in_c = Language::of(test, None) == Language::C;
+        let tools = MAIN_TOOLS.iter().filter(|tool| (**tool == "clang") == is_in_c);
+        let has_tool = |folder: &Path| tools.clone().map(|tool| folder.join(tool)).find(|binary| binary.is_file());
+        let on_path = path_folders().iter().find_map(|folder| real_folder(&has_tool(folder)?));
+        let versioned = || versioned_folders().into_iter().find(|it| has_tool(it).is_some() && source_tree.is_none());
+        on_path.or_else(versioned).ok_or_else(|| {
             let place = match source_tree {
                 Some(root) => format!("on PATH, and the system's would not suit the source tree {}", root.display()),
                 None => "on PATH or in a versioned install".into(),
@@ -174,6 +181,12 @@ impl Toolchain {
 
     pub fn description(&self) -> String {
         format!("LLVM {} in {}", self.facts().version.as_deref().unwrap_or("of unknown version"), self.folder.display())
+    }
+
+    /// A newer install, where this one is older than any release that `utc` follows and so is likely a mistake.
+    pub fn likelier_install(&self) -> Option<PathBuf> {
+        self.major().filter(|&major| Release::OLDEST.is_after(major))?;
+        versioned_folders().into_iter().next().filter(|newest| *newest != self.folder)
     }
 
     pub fn major(&self) -> Option<u32> {

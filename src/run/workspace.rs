@@ -94,6 +94,11 @@ impl Paths {
         self.source.parent() != Some(&self.folder)
     }
 
+    /// As if the test were where `%s` is.
+    pub fn of_source_alone(&self) -> Self {
+        Self { folder: self.source.parent().unwrap_or(&self.folder).to_owned(), ..self.clone() }
+    }
+
     pub fn expand(&self, word: &str, toolchain: &Toolchain) -> OsString {
         let name = self.source.file_name().unwrap_or_default();
         let mut expanded = OsString::new();

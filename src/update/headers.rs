@@ -1,6 +1,7 @@
 //! The header lines that a test's passes call for.
 
 use super::passes::{HeaderOf, Pass};
+use crate::kind::Kind;
 use crate::place::HeaderEdit;
 use crate::release::Release;
 use crate::testfile::{NOTE, TestFile};
@@ -14,6 +15,8 @@ pub fn header_edits(file: &TestFile, passes: &[Pass], release: Release) -> Vec<H
         match &pass.header {
             HeaderOf::None => {}
             HeaderOf::New => edits.push(HeaderEdit::Insert(header_line(marker, None, pass))),
+            // Its script writes a header only along with checks.
+            HeaderOf::Existing(_) if pass.kind == Kind::Mca && passes.iter().all(|it| it.members.is_empty()) => {}
             HeaderOf::Existing(header) => {
                 // Upstream leaves a test alone whose header lacks the folder, so the spelling stays.
                 let script = Some(header.script.as_str()).filter(|script| *script == pass.kind.script());

@@ -150,7 +150,7 @@ fn regenerate(session: &mut Session, start: &[u8], mut is_new: bool) -> Result<R
             guard::check_text_is_kept(&result.bytes, &trial.draft.bytes, session)?;
         }
         result.bytes = trial.draft.bytes;
-        if !has_changed || (trial.repairs.is_empty() && !is_new) {
+        if !has_changed || (trial.repairs.is_empty() && !is_new) || Preamble::of(&result.bytes).headers.is_empty() {
             return Ok(result);
         }
         is_new = false;

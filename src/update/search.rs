@@ -6,7 +6,7 @@ use super::repair::{Repair, Repairs};
 use super::session::Session;
 use crate::error::{Error, Result};
 use crate::run::Expectation;
-use crate::testfile::Source;
+use crate::testfile::{Preamble, Source};
 use crate::verify::Rejection;
 
 #[derive(Clone)]
@@ -167,7 +167,7 @@ impl Search<'_, '_> {
         }
         self.session.verifier.cancel_early_starts();
         for _ in 1..MAX_ROUNDS {
-            if !current.losses(self.session.request).is_empty() {
+            if !current.losses(self.session.request).is_empty() || Preamble::of(&current.bytes).headers.is_empty() {
                 return Ok(current);
             }
             let next = draft(self.session, &current.bytes, self.is_new, repairs)?;

@@ -133,6 +133,12 @@ pub fn summary(summary: &Summary, toolchain: Option<&Toolchain>, status: Status,
     if has_details && counts.stale > 0 {
         text += &format!("{MARGIN}to fix:{MARGIN:#} {}\n", harmless(&fixing_command(summary)));
     }
+    if let Some(newer) = toolchain.and_then(Toolchain::likelier_install) {
+        text += &format!(
+            "{WARNING}warning:{WARNING:#} these tools are old; for newer ones, pass --llvm-bin {}\n",
+            shown(&newer)
+        );
+    }
     let parts = [
         (counts.updated, "updated"),
         (counts.stale, "stale"),
