@@ -82,7 +82,10 @@ impl Sorter<'_> {
             let own_kind = self.kind_of(run);
             let suits =
                 |pass: &Pass| own_kind == Some(pass.kind) || (own_kind, pass.kind) == (Some(Kind::Mir), Kind::Llc);
-            let takes_up = |pass: &Pass| upstream::takes_up(plan, run, pass.kind, &pass.options, release);
+            let is_configured = self.has_configured_tool(run);
+            let takes_up = |pass: &Pass| {
+                (is_configured && suits(pass)) || upstream::takes_up(plan, run, pass.kind, &pass.options, release)
+            };
             // Where one tool serves two headers, the output tells which is meant.
             let exact = passes.iter().position(|pass| own_kind == Some(pass.kind));
             let taken_up = exact.filter(|&at| takes_up(&passes[at])).or_else(|| passes.iter().position(takes_up));
@@ -110,6 +113,18 @@ impl Sorter<'_> {
         self.leave_out_shared_prefixes(&mut passes)?;
         passes.iter_mut().for_each(|pass| repairs.add_options(pass.kind, &mut pass.options));
         Ok(passes)
+    }
+
+    /// A project that tells `utc` about its own tool wants it treated as opt or llc is, whatever upstream makes of it.
+    fn has_configured_tool(&self, run: usize) -> bool {
+        let plan = &self.execution.plan;
+        let written = plan.lines[plan.runs[run].line].resolved.rsplit('|').nth(1).unwrap_or_default().trim_start();
+        let is_listed = plan.runs[run].tool().is_some_and(|it| self.session.test.config.tools.contains_key(it.tool()));
+        is_listed
+            || (written.starts_with('%')
+                && !written.starts_with("%if ")
+                && !written.starts_with("%clang")
+                && !written.starts_with("%extract-"))
     }
 
     fn passes_of_headers(&self, preamble: &Preamble) -> Result<Vec<Pass>> {

@@ -132,8 +132,7 @@ impl Bench<'_> {
         };
         let mut cost = cost_of(command.args(paths.clone()), watches_memory)?;
         if self.options.stale {
-            tree::write_lit_configuration(&workload.folder, &self.tools, &self.helpers)?;
-            cost.wall += cost_of(self.command(&self.helpers.join("lit"), workload)?.args(paths), false)?.wall;
+            cost.wall += cost_of(tree::lit(&workload.folder, &self.tools, &self.helpers)?.args(paths), false)?.wall;
         }
         Ok(cost)
     }

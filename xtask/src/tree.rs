@@ -80,8 +80,10 @@ pub fn path_with(folders: &[&Path]) -> Result<OsString> {
     Ok(std::env::join_paths(folders.iter().map(PathBuf::from).chain(std::env::split_paths(&inherited)))?)
 }
 
-/// Makes lit run the tests below `folder` with these tools, and with FileCheck from `helpers`.
-pub fn write_lit_configuration(folder: &Path, tools: &Path, helpers: &Path) -> Result<()> {
-    let folders = format!("tools, helpers = {tools:?}, {helpers:?}\n");
-    write(&folder.join("lit.cfg.py"), (folders + include_str!("lit.cfg.py")).as_bytes())
+/// lit, set up to run the tests below `folder` with these tools, and with FileCheck from `helpers`.
+pub fn lit(folder: &Path, tools: &Path, helpers: &Path) -> Result<Command> {
+    fs::copy(crate::root().join("fixtures/lit.cfg.py"), folder.join("lit.cfg.py"))?;
+    let mut command = Command::new(helpers.join("lit"));
+    command.current_dir(folder).env("UTC_LLVM_BIN", tools).env("UTC_HELPERS_BIN", helpers);
+    Ok(command)
 }

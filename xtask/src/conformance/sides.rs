@@ -131,7 +131,7 @@ impl Comparison<'_> {
         if !missing.is_empty() {
             eprintln!("running lit on {} tests", missing.len());
             let copy = self.prepare("lit", &[])?;
-            tree::write_lit_configuration(&copy, &self.tools, &self.helpers)?;
+
             // The tree's own configuration needs a build. Of the folders', only FileCheck's options matter here.
             let is_in_the_way = |file: &PathBuf| {
                 let name = file.file_name().unwrap_or_default().to_string_lossy();
@@ -145,9 +145,7 @@ impl Comparison<'_> {
                 .filter(is_in_the_way)
                 .try_for_each(fs::remove_file)?;
             missing.iter().try_for_each(|(path, bytes)| tree::write(&copy.join(path), bytes))?;
-            let mut command = Command::new(self.helpers.join("lit"));
-            command
-                .current_dir(&copy)
+            tree::lit(&copy, &self.tools, &self.helpers)?
                 .args(["--output", "results.json"])
                 .args(missing.iter().map(|(path, _)| path))
                 .output()?;
