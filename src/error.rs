@@ -40,8 +40,8 @@ pub enum Error {
     NoOutput { line: usize },
     #[error("the RUN line gives FileCheck bitcode, not text")]
     Bitcode { line: usize },
-    #[error("the RUN line's output is not {expected}, so its checks would be replaced by nothing")]
-    UnexpectedOutput { line: usize, expected: &'static str },
+    #[error("utc finds no function in the RUN line's output, so its checks would be replaced by nothing")]
+    UnexpectedOutput { line: usize },
     #[error("{}", .0.iter().take(3).map(ToString::to_string).collect::<Vec<_>>().join("\n"))]
     Conflicts(Vec<Conflict>),
     #[error("FileCheck rejects the generated checks, and no repair helps")]
@@ -111,7 +111,7 @@ impl Error {
             | Self::Tool { line, .. }
             | Self::NoOutput { line }
             | Self::Bitcode { line }
-            | Self::UnexpectedOutput { line, .. }
+            | Self::UnexpectedOutput { line }
             | Self::Rejected { line, .. }
             | Self::MergeConflict { line }
             | Self::WouldLoseText { line } => Some(*line),

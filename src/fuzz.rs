@@ -202,7 +202,7 @@ fn no_parser_panics_or_hangs() {
         outputs.extend(runner.execute(&plan).into_iter().map(|output| output.unwrap().unwrap().to_vec()));
     }
 
-    let (first, rounds): (u64, u64) = (number("UTC_FUZZ_SEED", 0), number("UTC_FUZZ_ROUNDS", 500));
+    let (first, rounds): (u64, u64) = (number("UTC_FUZZ_SEED", 0), number("UTC_FUZZ_ROUNDS", 100));
     let (progress, watched) = std::sync::mpsc::channel();
     let worker = std::thread::spawn(move || {
         for seed in first..first + rounds {

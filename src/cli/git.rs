@@ -42,7 +42,11 @@ pub fn changed_files(revision: &str) -> Result<Vec<PathBuf>> {
     let untracked = git(&["ls-files", "-z", "--others", "--exclude-standard", "--full-name", ":/"], &[])?;
     let names =
         changed.split(|&byte| byte == 0).chain(untracked.split(|&byte| byte == 0)).filter(|name| !name.is_empty());
-    Ok(names.map(|name| top.join(path_from_bytes(name))).collect())
+    let here = path_answer(&["rev-parse", "--show-prefix"])?;
+    Ok(names
+        .map(path_from_bytes)
+        .map(|path| path.strip_prefix(&here).map_or_else(|_| top.join(&path), PathBuf::from))
+        .collect())
 }
 
 /// Each regular file below the current folder that the commit adds or changes, with its staged bytes.

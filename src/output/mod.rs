@@ -26,6 +26,8 @@ use crate::error::Result;
 use crate::options::Options;
 use crate::release::Release;
 
+const BITCODE: &[u8] = b"BC\xc0\xde";
+
 /// A line of a body that stands for output that is not checked, so that the next check cannot be a `-NEXT`.
 pub const GAP: &str = "\u{1}";
 
@@ -106,18 +108,6 @@ impl Format {
         recognizers.into_iter().find(|(_, looks_like)| looks_like(output)).map(|(format, _)| format)
     }
 
-    pub fn description(self) -> &'static str {
-        match self {
-            Self::Ir => "IR",
-            Self::Assembly(_) | Self::Instructions => "assembly",
-            Self::Selection => "a selection DAG",
-            Self::Mir => "MIR",
-            Self::ValueTracking => "value tracking",
-            Self::Analysis => "an analysis",
-            Self::Report | Self::Trace => "a report",
-        }
-    }
-
     /// Formats without functions give an empty listing.
     pub fn read(self, output: &str, reading: Reading) -> Result<Listing> {
         let escapes = reading.is_verbatim || (reading.release.escapes_filecheck_syntax() && self != Self::Mir);
@@ -139,14 +129,15 @@ impl Format {
     }
 }
 
-/// An output as text, with Unix line endings.
+/// An output as text, with Unix line endings, and without any bitcode that follows what a pass has printed.
 pub fn decoded(output: &[u8]) -> Cow<'_, str> {
+    let output = &output[..memchr::memmem::find(output, BITCODE).unwrap_or(output.len())];
     let text = String::from_utf8_lossy(output);
     if memchr::memchr(b'\r', output).is_some() { text.replace("\r\n", "\n").into() } else { text }
 }
 
 pub fn is_bitcode(output: &[u8]) -> bool {
-    output.starts_with(b"BC\xc0\xde") || output.starts_with(b"\xde\xc0\x17\x0b")
+    output.starts_with(BITCODE) || output.starts_with(b"\xde\xc0\x17\x0b")
 }
 
 /// Makes each run of `{{` or `[[` a regex that matches it, and so each byte that was not UTF-8.

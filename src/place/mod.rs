@@ -57,6 +57,7 @@ pub enum HeaderEdit {
     Remove(usize),
 }
 
+#[derive(Clone, Copy)]
 pub struct Placement<'a> {
     pub file: &'a TestFile<'a>,
     pub old: &'a OldChecks<'a>,
@@ -93,11 +94,12 @@ impl<'a> Placement<'a> {
 
     /// All checks below the source.
     pub fn at_end(&self, slots: &[Slot<'a>]) -> Layout<'a> {
-        let marker = if self.kind == Kind::Cc { "//" } else { ";" };
+        let marker = if self.kind == Kind::Llc { ";" } else { self.file.language.marker(self.kind) };
+        let is_code = |line: &Line| !self.file.language.is_comment_or_blank(line);
         let mut layout = self.walk(|layout, index, line| {
             if self.owns(line) {
                 layout.push(Entry::Dropped(index, Spacing::Trimmed));
-            } else if line.code() != marker && !line.is_separator(marker) {
+            } else if is_code(line) || !([marker, ";"].contains(&line.code()) || line.is_separator(marker)) {
                 layout.keep(index);
             }
         });
@@ -134,6 +136,30 @@ impl<'a> Placement<'a> {
         line.directive.is_some_and(|directive| directive.is_conventional && self.prefixes.contains(directive.prefix))
     }
 
+    fn is_replaced_stray(&self, index: usize) -> bool {
+        let is_own =
+            || self.file.lines[index].directive.is_some_and(|directive| self.prefixes.contains(directive.prefix));
+        self.replaces_strays
+            && is_own()
+            && self.old.standing(index) != Standing::HandKept
+            && !self.timeline.at(index).disable
+    }
+
+    /// Each prefix, with each function whose checks under it would go. New ones are owed for those.
+    pub fn at_stake(&self, layout: &Layout) -> FxHashSet<(&'a str, &'a str)> {
+        let going = layout.entries.iter().filter_map(|entry| match *entry {
+            Entry::Dropped(index, _) => Some(index),
+            Entry::Kept(index, _) => self.is_replaced_stray(index).then_some(index),
+            _ => None,
+        });
+        let pairs = going.filter_map(|index| match self.old.standing(index) {
+            Standing::Function(name) => Some((self.file.lines[index].directive?.prefix, name?)),
+            _ => None,
+        });
+        let mut previous = None;
+        pairs.filter(|&pair| previous.replace(pair) != Some(pair)).collect()
+    }
+
     /// Decides the fate of each old check, once the slots are filled. A check is spared if it is hand-kept, or is on
     /// a function that `is_unplaced`: in the output, but given no new checks. Returns how many went.
     pub fn settle_old_checks(&self, layout: &mut Layout<'a>, is_unplaced: impl Fn(&str) -> bool) -> usize {
@@ -156,16 +182,11 @@ impl<'a> Placement<'a> {
             Standing::Function(name) => name.is_some_and(&is_unplaced),
             _ => false,
         };
-        let is_stray = |index: usize| {
-            let is_own =
-                self.file.lines[index].directive.is_some_and(|directive| self.prefixes.contains(directive.prefix));
-            is_own && standing(index) != Standing::HandKept && !self.timeline.at(index).disable
-        };
         let mut dropped = 0;
         for entry in &mut layout.entries {
             match *entry {
                 Entry::Dropped(index, spacing) if is_spared(index) => *entry = Entry::Kept(index, spacing),
-                Entry::Kept(index, spacing) if self.replaces_strays && is_stray(index) && !is_spared(index) => {
+                Entry::Kept(index, spacing) if self.is_replaced_stray(index) && !is_spared(index) => {
                     *entry = Entry::Dropped(index, spacing);
                 }
                 _ => {}
@@ -215,8 +236,12 @@ impl<'a> Layout<'a> {
         }
     }
 
-    pub fn slots(&self) -> impl Iterator<Item = Slot<'a>> {
-        self.entries.iter().filter_map(|entry| if let Entry::Slot(slot) = entry { Some(*slot) } else { None })
+    /// The functions that have a slot of their own.
+    pub fn functions(&self) -> FxHashSet<&'a str> {
+        self.entries
+            .iter()
+            .filter_map(|entry| if let Entry::Slot(Slot::Function { name, .. }) = entry { Some(*name) } else { None })
+            .collect()
     }
 
     /// Has `write` give the lines of each slot, from the top down.

@@ -37,14 +37,15 @@ impl<'a> Directive<'a> {
         let (written, pattern) = comment.trim_start().split_once(':')?;
         let head = written.trim_start_matches([';', '#', '/', ' ']);
         let head = head.strip_suffix("{LITERAL}").unwrap_or(head);
-        let counted = || Some((crate::text::without_trailing_digits(head).strip_suffix("-COUNT-")?, Suffix::Count));
-        let (prefix, suffix) = SUFFIXES
-            .iter()
-            .find_map(|&(spelling, suffix)| Some((head.strip_suffix(spelling)?, suffix)))
-            .or_else(counted)
-            .unwrap_or((head, Suffix::None));
+        let (prefix, suffix) = Self::split_suffix(head);
         let is_conventional = head.len() == written.len() && suffix != Suffix::Count;
         Some(Self { prefix, suffix, pattern: pattern.trim(), is_conventional })
+    }
+
+    pub(super) fn split_suffix(head: &str) -> (&str, Suffix) {
+        let counted = || Some((crate::text::without_trailing_digits(head).strip_suffix("-COUNT-")?, Suffix::Count));
+        let named = SUFFIXES.iter().find_map(|&(spelling, suffix)| Some((head.strip_suffix(spelling)?, suffix)));
+        named.or_else(counted).unwrap_or((head, Suffix::None))
     }
 }
 

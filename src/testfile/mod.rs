@@ -12,6 +12,7 @@ mod standing;
 mod templates;
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 pub use c::declarations;
 pub use conflict::without_conflict_markers;
@@ -85,8 +86,24 @@ impl<'a> Source<'a> {
         for line in lines.iter_mut().filter(|line| !line.context.starts_in_string) {
             line.directive = Directive::parse(line.text);
         }
+        reread_prefixes_that_end_in_suffixes(&mut lines);
         let newline: &[u8] = if lines.first().is_some_and(|line| line.ending == b"\r\n") { b"\r\n" } else { b"\n" };
         TestFile { language, has_byte_order_mark: self.has_byte_order_mark, newline, lines, text: &self.text }
+    }
+}
+
+/// `ISEL-DAG:` is a plain check where there is an `ISEL-DAG-NEXT:`.
+fn reread_prefixes_that_end_in_suffixes(lines: &mut [Line]) {
+    let prefixes = lines.iter().filter_map(|line| Some(line.directive?.prefix));
+    let awkward: BTreeSet<&str> =
+        prefixes.filter(|prefix| prefix.ends_with("-DAG") || prefix.ends_with("-NOT")).collect();
+    for prefix in awkward {
+        let misread = Directive::split_suffix(prefix);
+        for directive in
+            lines.iter_mut().filter_map(|line| line.directive.as_mut()).filter(|it| (it.prefix, it.suffix) == misread)
+        {
+            (directive.prefix, directive.suffix) = (prefix, Suffix::None);
+        }
     }
 }
 

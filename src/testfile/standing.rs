@@ -1,7 +1,5 @@
 //! Tells checks that stand where generated ones are put from those that are kept by hand.
 
-use rustc_hash::FxHashSet;
-
 use super::{Definition, Directive, Language, Line, Suffix, TestFile};
 use crate::kind::Kind;
 use crate::text::{is_word, plain_name, split_ir_name, unquoted};
@@ -24,8 +22,6 @@ pub enum Standing<'a> {
 /// The standing of each line of a test that may be a check.
 pub struct OldChecks<'a> {
     standings: Vec<Standing<'a>>,
-    /// Each prefix with each function that it has checks for.
-    covered: FxHashSet<(&'a str, &'a str)>,
 }
 
 /// The function that a `-LABEL` pattern names, in any format. Whether it is a function is certain only for IR.
@@ -76,26 +72,11 @@ impl<'a> OldChecks<'a> {
             mark_globals(file, file.language.marker(kind), &mut standings);
         }
         mark_trailer(file, &mut standings);
-        let covered = file.lines.iter().zip(&standings).filter_map(|(line, standing)| match standing {
-            Standing::Function(Some(name)) => Some((line.directive?.prefix, *name)),
-            _ => None,
-        });
-        let mut previous = None;
-        let covered = covered.filter(|&pair| previous.replace(pair) != Some(pair)).collect();
-        Self { standings, covered }
+        Self { standings }
     }
 
     pub fn standing(&self, index: usize) -> Standing<'a> {
         self.standings[index]
-    }
-
-    pub fn covers(&self, prefix: &str, function: &str) -> bool {
-        let covered: &FxHashSet<(&str, &str)> = &self.covered;
-        covered.contains(&(prefix, function))
-    }
-
-    pub fn covers_any_function(&self, prefix: &str) -> bool {
-        self.covered.iter().any(|(covering, _)| *covering == prefix)
     }
 }
 
@@ -201,6 +182,5 @@ mod tests {
             [0, 2, 4, 6, 9].map(|at| old.standing(at)),
             [Standing::HandKept, Standing::Globals, f, f, Standing::Trailer]
         );
-        assert!(old.covers("B", "f") && !old.covers("C", "f"));
     }
 }

@@ -48,6 +48,16 @@ impl Draft {
 }
 
 pub fn draft(session: &mut Session, text: &[u8], is_new: bool, repairs: &Repairs) -> Result<Draft> {
+    draft_without(session, text, is_new, repairs, &[])
+}
+
+fn draft_without(
+    session: &mut Session,
+    text: &[u8],
+    is_new: bool,
+    repairs: &Repairs,
+    withdrawn: &[usize],
+) -> Result<Draft> {
     let spelled_out = spelled_out(session, text)?;
     let text = spelled_out.as_deref().unwrap_or(text);
     let execution = session.execution(text)?;
@@ -57,7 +67,7 @@ pub fn draft(session: &mut Session, text: &[u8], is_new: bool, repairs: &Repairs
         (0..execution.outputs.len()).map(|run| execution.output(run).map(|it| decoded(it))).collect();
     let outputs: Vec<Option<&str>> = outputs.iter().map(Option::as_deref).collect();
 
-    let sorter = Sorter { session, execution: &execution, file: &file, outputs: &outputs };
+    let sorter = Sorter { session, execution: &execution, file: &file, outputs: &outputs, withdrawn };
     let mut passes = sorter.passes(&Preamble::of(text), is_new, repairs)?;
     let generated_runs = passes.iter().flat_map(|pass| &pass.members).map(|member| member.run).collect();
     let mut draft = Draft { generated_runs, is_in_order: true, reorders: spelled_out.is_some(), ..Draft::default() };
@@ -102,8 +112,12 @@ pub fn draft(session: &mut Session, text: &[u8], is_new: bool, repairs: &Repairs
             is_new,
             is_last: position + 1 == passes.len(),
         };
-        let Written { bytes, reorders } = writer.write(session, &mut draft)?;
-        (draft.bytes, draft.reorders) = (bytes, draft.reorders || reorders);
+        match writer.write(session, &mut draft)? {
+            Written::Text { bytes, reorders } => (draft.bytes, draft.reorders) = (bytes, draft.reorders || reorders),
+            Written::Withdrawn(runs) => {
+                return draft_without(session, text, is_new, repairs, &[withdrawn, &runs].concat());
+            }
+        }
     }
     Ok(draft)
 }
@@ -139,6 +153,7 @@ fn survey_other_runs(sorter: &Sorter, kind: Option<Kind>, draft: &mut Draft) -> 
                     Some(own) => generable.push((run, own)),
                     None if crate::output::is_bitcode(output) => blocked = Some(Error::Bitcode { line }),
                     None if output.is_empty() && is_compiler => blocked = Some(Error::NoOutput { line }),
+                    None if sorter.withdrawn.contains(&run) => blocked = Some(Error::UnexpectedOutput { line }),
                     None => {}
                 }
             }
@@ -158,7 +173,7 @@ fn survey_other_runs(sorter: &Sorter, kind: Option<Kind>, draft: &mut Draft) -> 
     Ok(())
 }
 
-fn has_only_generated_form(file: &TestFile, kind: Kind, prefixes: &[String]) -> bool {
+pub fn has_only_generated_form(file: &TestFile, kind: Kind, prefixes: &[String]) -> bool {
     let old = OldChecks::new(file, kind, |_| Some(""));
     let directives = file.lines.iter().enumerate().filter_map(|(index, line)| Some((index, line.directive?)));
     let own: Vec<_> = directives

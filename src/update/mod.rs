@@ -3,6 +3,7 @@
 mod body;
 mod changes;
 mod draft;
+mod fill;
 mod guard;
 mod headers;
 mod inquiries;

@@ -49,6 +49,8 @@ pub struct Sorter<'a> {
     pub file: &'a TestFile<'a>,
     /// For each run, as text.
     pub outputs: &'a [Option<&'a str>],
+    /// Runs that upstream takes up only to drop their checks.
+    pub withdrawn: &'a [usize],
 }
 
 impl Sorter<'_> {
@@ -89,11 +91,13 @@ impl Sorter<'_> {
             // Where one tool serves two headers, the output tells which is meant.
             let exact = passes.iter().position(|pass| own_kind == Some(pass.kind));
             let taken_up = exact.filter(|&at| takes_up(&passes[at])).or_else(|| passes.iter().position(takes_up));
+            let is_withdrawn = self.withdrawn.contains(&run);
+            let taken_up = taken_up.filter(|_| !is_withdrawn);
             let is_forced =
                 self.session.request.kind.is_some() || passes.iter().any(|pass| pass.options.tool.is_some());
             let index = match (taken_up, own_kind) {
                 (Some(index), _) if !is_new || is_forced || suits(&passes[index]) => index,
-                (_, Some(kind)) if is_new || repairs.has(Repair::Adopt(run)) => {
+                (_, Some(kind)) if (is_new && !is_withdrawn) || repairs.has(Repair::Adopt(run)) => {
                     match exact.or(passes.iter().position(suits)) {
                         Some(index) => index,
                         None if is_new && self.session.request.kind.is_some() => continue,

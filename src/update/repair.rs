@@ -12,6 +12,8 @@ use crate::options::Options;
 pub enum Repair {
     /// Generates the checks of the run with this index, which upstream skips.
     Adopt(usize),
+    /// Not on the ladder: it is for names that keep trading places from one update to the next.
+    FreshNames,
     ReplaceStrays,
     Trailer,
     OneBlockPerRun,
@@ -47,6 +49,7 @@ impl Repair {
     pub fn description(self) -> &'static str {
         match self {
             Self::Adopt(_) => "generated the checks of a failing RUN line that upstream's scripts skip",
+            Self::FreshNames => "named variables afresh, as their old names would never settle",
             Self::ReplaceStrays => "replaced old checks that upstream's scripts leave behind",
             Self::Trailer => "listed the prefixes that have no checks in a trailer",
             Self::OneBlockPerRun => "chose prefixes so that each RUN line has one block for each function",
@@ -105,6 +108,7 @@ impl Repairs {
     /// Makes the repairs that are options of upstream's, which the header then records.
     pub fn add_options(&self, kind: Kind, options: &mut Options) {
         let is_ir = matches!(kind, Kind::Opt | Kind::Cc);
+        options.reset_variable_names |= self.has(Repair::FreshNames);
         if is_ir && self.has(Repair::PrefixIrNames) {
             options.prefix_filecheck_ir_name.get_or_insert_with(|| "_".into());
         }

@@ -43,7 +43,10 @@ impl Trial {
 /// Upstream's result if that will do. Otherwise repairs are added until one will, and those not needed taken away.
 pub fn best_trial(session: &mut Session, text: &[u8], is_new: bool) -> Result<Trial> {
     let mut search = Search { session, text, is_new };
-    let mut trial = search.try_adopting(Repairs::default())?;
+    let mut trial = match search.try_adopting(Repairs::default()) {
+        Err(Error::Unsettled) => search.try_adopting(Repairs::default().with([Repair::FreshNames]))?,
+        other => other?,
+    };
     let mut first_rejection = None;
     for repair in Repair::LADDER {
         let is_done = match &trial.verdict {

@@ -1,21 +1,19 @@
 //! One pass over a text: lays it out, fills the slots with checks, and renders it.
 
-use std::collections::BTreeSet;
-
 use rustc_hash::FxHashSet;
 
-use super::draft::{Draft, Listings};
-use super::passes::{Member, Pass};
+use super::draft::{Draft, Listings, has_only_generated_form};
+use super::passes::Pass;
 use super::repair::{Repair, Repairs};
 use super::session::{Execution, Session};
 use super::{Note, inquiries};
-use crate::checks::{self, Accidents, CheckedOutput, FunctionChecks, InstructionChecks, OldBodies, Section};
-use crate::error::{Error, Result};
+use crate::checks::{self, Accidents, Section};
+use crate::error::Result;
 use crate::kind::Kind;
 use crate::options::Timeline;
-use crate::output::{Answer, Format, SourceFunction, escaped};
+use crate::output::{Format, SourceFunction};
 use crate::place::{self, HeaderEdit, Layout, Placement, Slot};
-use crate::testfile::{Definition, Directive, Language, OldChecks, Source, TRAILER_NOTE, TestFile};
+use crate::testfile::{Directive, OldChecks, Source, TRAILER_NOTE, TestFile};
 
 pub struct PassWriter<'a> {
     pub file: &'a TestFile<'a>,
@@ -31,19 +29,13 @@ pub struct PassWriter<'a> {
     pub is_last: bool,
 }
 
-pub struct Written {
-    pub bytes: Vec<u8>,
-    pub reorders: bool,
-}
-
-/// What filling the slots came to.
-#[derive(Default)]
-struct Filled<'a> {
-    used_prefixes: FxHashSet<&'a str>,
-    /// Functions in the output that were given no slot.
-    unplaced: FxHashSet<&'a str>,
-    /// What `--sort` orders each instruction by, if not its text.
-    sort_keys: rustc_hash::FxHashMap<&'a str, String>,
+pub enum Written {
+    Text {
+        bytes: Vec<u8>,
+        reorders: bool,
+    },
+    /// These runs' checks must be left as they are, and the pass made again without them.
+    Withdrawn(Vec<usize>),
 }
 
 impl<'a> PassWriter<'a> {
@@ -64,10 +56,6 @@ impl<'a> PassWriter<'a> {
         });
         let prefixes: FxHashSet<&str> =
             self.pass.members.iter().flat_map(|member| &member.prefixes).map(String::as_str).collect();
-        let is_owed = |name: &str| self.is_new || prefixes.iter().any(|prefix| old.covers(prefix, name));
-        // Upstream leaves the checks of a function that it does not see in the source, unless it also drops them.
-        let replaces_strays = self.repairs.has(Repair::ReplaceStrays);
-        let leaves_unseen = kind.is_machine_ir() && !self.is_new && !replaces_strays;
         let placement = Placement {
             file,
             old: &old,
@@ -76,17 +64,28 @@ impl<'a> PassWriter<'a> {
             release: session.request.release(),
             prefixes: &prefixes,
             headers: self.headers,
-            wants: &|name| !leaves_unseen && names.contains(name) && is_owed(name),
-            replaces_strays,
+            wants: &|name| self.is_new && names.contains(name),
+            replaces_strays: self.repairs.has(Repair::ReplaceStrays),
             replaces_trailer: kind.has_trailer() || self.repairs.has(Repair::Trailer) || !self.is_last,
         };
 
         let source_functions = self.source_functions(session, &timeline)?;
         let mut layout = self.layout(&placement, &source_functions);
+        let at_stake = placement.at_stake(&layout);
+        let withdrawn = self.runs_to_withdraw(&at_stake);
+        if !withdrawn.is_empty() {
+            return Ok(Written::Withdrawn(withdrawn));
+        }
+        // A function that upstream does not see gets new checks if it would otherwise lose its old ones.
+        let (owed, placed) = (at_stake.iter().map(|(_, name)| *name).collect::<FxHashSet<_>>(), layout.functions());
+        let wants = |name: &str| names.contains(name) && owed.contains(name);
+        if !self.is_new && !self.is_at_end() && owed.iter().any(|name| wants(name) && !placed.contains(name)) {
+            layout = self.layout(&Placement { wants: &wants, ..placement }, &source_functions);
+        }
         let filled = match kind {
             Kind::Mc => self.fill_instructions(session, &mut layout, draft)?,
             Kind::Mca | Kind::Llubi => self.fill_report(&mut layout, draft)?,
-            _ => self.fill_functions(session, &placement, &is_owed, &source_functions, &mut layout, draft)?,
+            _ => self.fill_functions(session, &placement, &at_stake, &source_functions, &mut layout, draft)?,
         };
         let dropped = placement.settle_old_checks(&mut layout, |name| filled.unplaced.contains(name));
         draft.notes.extend((self.is_new && dropped > 0).then_some(Note::ReplacedHandWritten(dropped)));
@@ -116,14 +115,14 @@ impl<'a> PassWriter<'a> {
         if self.is_last {
             self.add_trailer(&mut bytes, draft);
         }
-        Ok(Written { bytes, reorders })
+        Ok(Written::Text { bytes, reorders })
     }
 
     fn prefixes_of<'s>(&'s self, runs: &'s [usize]) -> impl Iterator<Item = &'a str> + 's {
         runs.iter().flat_map(|&run| &self.execution.plan.runs[run].filecheck.prefixes).map(String::as_str)
     }
 
-    fn is_at_end(&self) -> bool {
+    pub(super) fn is_at_end(&self) -> bool {
         let (kind, options) = (self.pass.kind, &self.pass.options);
         let has_functions = !matches!(kind, Kind::Mc | Kind::Mca | Kind::Llubi);
         (options.include_generated_funcs && matches!(kind, Kind::Opt | Kind::Cc | Kind::Llc))
@@ -155,205 +154,31 @@ impl<'a> PassWriter<'a> {
         }
     }
 
-    fn fill_functions<'p>(
-        &'p self,
-        session: &Session,
-        placement: &Placement<'p>,
-        is_owed: &dyn Fn(&str) -> bool,
-        source_functions: &[SourceFunction],
-        layout: &mut Layout<'p>,
-        draft: &mut Draft,
-    ) -> Result<Filled<'a>> {
-        let (kind, options, care) = (self.pass.kind, &self.pass.options, self.repairs.care());
-        let has_old_names = kind == Kind::Opt && !options.reset_variable_names;
-        let old_bodies = if has_old_names { OldBodies::of(self.file) } else { OldBodies::default() };
-        let marker = match (self.file.language, kind) {
-            (Language::Mir, _) if self.is_at_end() && kind != Kind::Llc => "#",
-            (_, Kind::Mir | Kind::Givaluetracking) if !self.is_at_end() => "",
-            (Language::Mir, Kind::Llc) => "  ;",
-            (language, _) => language.marker(kind),
+    /// Upstream replaces the checks on an output that it cannot read by nothing. A module may really have lost its
+    /// last function; any other output without one is not what the checks were about.
+    fn runs_to_withdraw(&self, at_stake: &FxHashSet<(&str, &str)>) -> Vec<usize> {
+        let members = &self.pass.members;
+        let is_unread = |index: usize| {
+            let (member, is_empty) = (&members[index], self.listings.of(index).functions.is_empty());
+            let recognized = || Format::recognize(self.outputs[member.run].unwrap_or_default());
+            match member.format {
+                _ if member.is_passed_over => !has_only_generated_form(self.file, self.pass.kind, &member.prefixes),
+                Format::Assembly(_) => is_empty && recognized().is_some(),
+                format => is_empty && recognized() != Some(format),
+            }
         };
-        self.refuse_unreadable_outputs(session, placement.old)?;
-
-        // An llc test's MIR checks follow its assembly checks.
-        let members = || self.pass.members.iter().enumerate();
-        let (mir, others): (Vec<_>, Vec<_>) =
-            members().partition(|(_, member)| kind == Kind::Llc && member.format == Format::Mir);
-        let groups: Vec<Vec<(usize, &Member)>> = [others, mir].into_iter().filter(|group| !group.is_empty()).collect();
-        let writers = groups.iter().map(|group| {
-            let outputs = group.iter().map(|&(index, member)| CheckedOutput {
-                prefixes: &member.prefixes,
-                listing: self.listings.of(index),
-                forgets_variables: self.execution.plan.runs[member.run].filecheck.forgets_variables_at_labels(),
-            });
-            let is_wanted = |function: &crate::output::Function| !function.is_passed_over || is_owed(&function.name);
-            FunctionChecks::new(
-                (kind, group[0].1.format, marker),
-                outputs.collect(),
-                (options, placement.release, care),
-                &old_bodies,
-                is_wanted,
-            )
+        let (unread, read): (Vec<usize>, Vec<usize>) = (0..members.len()).partition(|&index| {
+            !at_stake.is_empty() && !self.repairs.has(Repair::Adopt(members[index].run)) && is_unread(index)
         });
-        let mut writers: Vec<FunctionChecks> = writers.collect();
-
-        let placed: FxHashSet<&str> = layout
-            .slots()
-            .filter_map(|slot| if let Slot::Function { name, .. } = slot { Some(name) } else { None })
-            .collect();
-        let has_place = |name: &str| self.is_at_end() || placed.contains(name);
-        let keeps_order = care.one_block_per_run || self.repairs.has(Repair::OutputOrder);
-        layout.fill(|slot, lines| {
-            writers.iter_mut().try_for_each(|writer| {
-                match slot {
-                    Slot::Function { name, line, is_inside_block } => {
-                        writer.function(name, placement.timeline.at(line), is_inside_block, lines)
-                    }
-                    Slot::EveryFunction if keeps_order => {
-                        writer.every_function_in_order(placement.timeline.last(), lines)
-                    }
-                    Slot::EveryFunction => writer.every_function(placement.timeline.last(), lines),
-                    Slot::Globals { section, line } => {
-                        return writer.globals(section, placement.timeline.at(line), lines);
-                    }
-                    Slot::Instruction { .. } | Slot::Report => {}
-                }
-                Ok(())
-            })
-        })?;
-
-        let in_source: FxHashSet<&str> = match kind {
-            Kind::Cc => source_functions.iter().map(|function| function.symbol.as_str()).collect(),
-            _ => self.defined_names(placement.timeline),
+        let loses = |prefix: &String| {
+            at_stake.iter().any(|(staked, _)| staked == prefix)
+                && !read.iter().any(|&other| members[other].prefixes.contains(prefix))
         };
-        let is_checked = |prefix: &str, name: &str| {
-            (self.is_new && (kind == Kind::Cc || in_source.contains(name))) || placement.old.covers(prefix, name)
-        };
-        let mut filled = Filled::default();
-        for (writer, group) in writers.iter().zip(&groups) {
-            let runs: Vec<usize> = group.iter().map(|(_, member)| member.run).collect();
-            self.report_gaps(session, &runs, writer.gaps(has_place, is_checked), draft);
-            draft.is_in_order &= writer.is_in_order();
-            let own = self.pass.members.iter().flat_map(|member| &member.prefixes).map(String::as_str);
-            let used: FxHashSet<&str> = writer.used_prefixes().collect();
-            filled.used_prefixes.extend(own.filter(|prefix| used.contains(prefix)));
-        }
-        filled.unplaced =
-            self.listings.functions().map(|function| function.name.as_str()).filter(|name| !has_place(name)).collect();
-
-        let is_missed = |function: &&crate::output::Function| function.is_passed_over || !has_place(&function.name);
-        let missed = self.listings.functions().filter(is_missed).map(|function| function.name.as_str());
-        let missed: BTreeSet<&str> = missed.filter(|name| in_source.contains(name) && !is_owed(name)).collect();
-        if options.function.is_some() || !options.functions.is_empty() {
-            draft.notes.push(Note::OnlySomeFunctions(if kind == Kind::Cc { "--functions" } else { "--function" }));
-        } else if !missed.is_empty() && placement.timeline.is_always_enabled() {
-            draft.notes.push(Note::PassedOver(missed.into_iter().map(|name| format!("`{name}`")).collect()));
-        }
-        Ok(filled)
-    }
-
-    fn defined_names(&self, timeline: &Timeline) -> FxHashSet<&'a str> {
-        let lines = self
-            .file
-            .lines
-            .iter()
-            .enumerate()
-            .filter(|(index, line)| line.context.function == Some(*index) && !timeline.at(*index).disable);
-        lines.filter_map(|(_, line)| Definition::of_either(line.code())).map(Definition::name).collect()
-    }
-
-    /// A module may have lost its last function. Any other output without one is not what the checks were about.
-    fn refuse_unreadable_outputs(&self, session: &Session, old: &OldChecks) -> Result<()> {
-        for (index, member) in self.pass.members.iter().enumerate() {
-            let is_readable = || match member.format {
-                Format::Assembly(_) => Format::recognize(self.outputs[member.run].unwrap_or_default()).is_none(),
-                format => Format::recognize(self.outputs[member.run].unwrap_or_default()) == Some(format),
-            };
-            let is_only_user =
-                |prefix: &String| {
-                    self.pass.members.iter().enumerate().all(|(other, it)| {
-                        !it.prefixes.contains(prefix) || self.listings.of(other).functions.is_empty()
-                    })
-                };
-            if self.listings.of(index).functions.is_empty()
-                && !is_readable()
-                && member.prefixes.iter().any(|it| is_only_user(it) && old.covers_any_function(it))
-            {
-                return Err(Error::UnexpectedOutput {
-                    line: session.line_of(member.run),
-                    expected: member.format.description(),
-                });
-            }
-        }
-        Ok(())
-    }
-
-    fn report_gaps(&self, session: &Session, runs: &[usize], gaps: Vec<checks::Gap>, draft: &mut Draft) {
-        if let Some(first) = gaps.first() {
-            let subjects = gaps.iter().map(|gap| gap.subject.clone()).collect();
-            draft.notes.push(Note::Gap { subjects, line: session.line_of(runs[first.uncovered[0]]) });
-        }
-        draft.gaps.extend(gaps.into_iter().map(|gap| (runs.to_vec(), gap)));
-    }
-
-    fn runs(&self) -> Vec<usize> {
-        self.pass.members.iter().map(|member| member.run).collect()
-    }
-
-    fn fill_instructions(&self, session: &mut Session, layout: &mut Layout, draft: &mut Draft) -> Result<Filled<'a>> {
-        let file = self.file;
-        let instructions = place::instruction_lines(file);
-        let texts: Vec<&str> = instructions.iter().map(|(_, text)| *text).collect();
-        let answers = inquiries::answers(session, self.execution, &self.runs(), &texts)?;
-        let prefixes = self.pass.members.iter().map(|member| member.prefixes.as_slice());
-        let mut writer = InstructionChecks::new(
-            prefixes,
-            file.language.marker(Kind::Mc),
-            session.request.release(),
-            self.repairs.care(),
-        );
-        let (mut filled, mut gaps) = (Filled::default(), Vec::new());
-        layout.fill(|slot, lines| {
-            let Slot::Instruction { line } = slot else { return Ok::<_, Error>(()) };
-            let position = instructions.partition_point(|(index, _)| *index < line);
-            let own: Vec<&Answer> = answers.iter().map(|answers| &answers[position]).collect();
-            let below = || file.lines[line + 1..].iter().map_while(|line| line.directive);
-            gaps.extend(writer.instruction(
-                texts[position].trim(),
-                &own,
-                |prefix| self.is_new || below().any(|it| it.prefix == prefix),
-                lines,
-            ));
-            if self.pass.options.sort && file.language == Language::Encodings {
-                filled.sort_keys.extend(writer.least_encoding(&own).map(|key| (texts[position], key)));
-            }
-            Ok(())
-        })?;
-        self.report_gaps(session, &self.runs(), gaps, draft);
-        filled.used_prefixes = writer.used_prefixes().collect();
-        Ok(filled)
-    }
-
-    fn fill_report(&self, layout: &mut Layout, draft: &mut Draft) -> Result<Filled<'a>> {
-        let care = self.repairs.care();
-        let text_of = |member: &Member| {
-            self.outputs[member.run]
-                .map(|it| if care.is_verbatim { escaped(it) } else { it.into() })
-                .unwrap_or_default()
-        };
-        let texts: Vec<_> = self.pass.members.iter().map(text_of).collect();
-        let runs: Vec<(&[String], &str)> =
-            self.pass.members.iter().zip(&texts).map(|(member, text)| (&member.prefixes[..], &**text)).collect();
-        let (mut checks, gaps) = match self.pass.kind {
-            Kind::Mca => checks::report_checks(&runs, &place::negated_prefixes(self.file), care),
-            _ => (
-                runs.iter().flat_map(|(prefixes, text)| checks::trace_checks(&prefixes[0], text, care)).collect(),
-                Vec::new(),
-            ),
-        };
-        draft.gaps.extend(gaps.into_iter().map(|gap| (self.runs(), gap)));
-        layout.fill(|_, lines| Ok::<_, Error>(lines.append(&mut checks)))?;
-        Ok(Filled::default())
+        unread
+            .into_iter()
+            .filter(|&index| members[index].prefixes.iter().any(loses))
+            .map(|index| members[index].run)
+            .collect()
     }
 
     fn sanitize(&self, layout: &mut Layout, draft: &mut Draft) {

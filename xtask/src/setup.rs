@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::{stdout_of, succeed};
 
-const PACKAGES: [&str; 4] = ["clang-22", "llvm-22", "llvm-22-tools", "git"];
+const PACKAGES: [&str; 5] = ["clang-22", "llvm-22", "llvm-22-tools", "git", "procps"];
 const TOOLS: [&str; 9] =
     ["clang", "opt", "llc", "llvm-mc", "llvm-mca", "llvm-stress", "FileCheck", "split-file", "lit"];
 const USUAL_FOLDERS: [&str; 3] =

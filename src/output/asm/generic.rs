@@ -61,5 +61,6 @@ fn possible_names<'a>(label: &LabelLine<'a>) -> impl Iterator<Item = &'a str> {
     let unprefixed = ["", "_", ".L", "L_", "l_", ".", "@", "#"]
         .into_iter()
         .filter_map(move |prefix| undecorated.strip_prefix(prefix));
-    echo.into_iter().chain(unprefixed.filter(move |_| echo.is_none()))
+    // z/OS puts the name comment on a marker that stands above the function.
+    echo.filter(|echo| undecorated.ends_with(echo)).into_iter().chain(unprefixed)
 }
