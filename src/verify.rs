@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::error::{Error, Result, ToolFailure};
+use crate::error::{Ending, Error, Result, ToolFailure};
 use crate::run::{Command, Output, Plan, Runner, Running, ShellState, Word};
 
 /// FileCheck did not accept the checks of the run with this index.
@@ -90,7 +90,13 @@ impl Verifier {
                     .map(|at| waiting.swap_remove(at).2)
             };
             let running = early.map_or_else(|| start(runner, command, plan.number(run)), Ok)?;
-            Ok((*question, running.finish(output)?.failure))
+            match running.finish(output)?.failure {
+                // That is no verdict, and no repair would bring one.
+                Some(failure) if matches!(failure.ending, Ending::TimedOut(_) | Ending::Signal(_)) => {
+                    Err(Error::Tool { line: plan.number(run), failure, assumed: Vec::new() })
+                }
+                failure => Ok((*question, failure)),
+            }
         });
         let verdicts: Vec<_> = verdicts.collect::<Result<_>>()?;
         self.verdicts.extend(verdicts);

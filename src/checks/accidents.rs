@@ -17,6 +17,7 @@ pub struct Accidents {
     folders: Vec<String>,
     derived: Vec<(&'static str, regex::Regex)>,
     is_from_clang: bool,
+    has_addresses: bool,
 }
 
 impl Accidents {
@@ -34,7 +35,7 @@ impl Accidents {
         let derived = DERIVED.iter().filter(|(sign, _)| is_from_clang && occurs(sign) && !is_in_source(sign));
         let derived =
             derived.map(|&(sign, pattern)| (sign, regex::Regex::new(pattern).expect("a valid built-in pattern")));
-        Self { folders, derived: derived.collect(), is_from_clang }
+        Self { folders, derived: derived.collect(), is_from_clang, has_addresses: occurs("<0x") }
     }
 
     /// Regexes for the header, with which upstream's scripts too would hide the accidents in these functions.
@@ -61,6 +62,11 @@ impl Accidents {
         }
         for (_, regex) in self.derived.iter().filter(|(sign, _)| line.contains(sign)).collect::<Vec<_>>() {
             let edited = regex.replace_all(line, regex::NoExpand(&format!("{{{{{regex}}}}}"))).into_owned();
+            edit(line, edited);
+        }
+        // MIR prints the address of metadata that has no number.
+        if self.has_addresses && line.contains("<0x") {
+            let edited = regex!("<0x[0-9a-f]{6,}>").replace_all(line, "<{{0x[0-9a-f]+}}>").into_owned();
             edit(line, edited);
         }
         // The checksum is of the test itself, checks included.

@@ -114,10 +114,11 @@ impl<'a> FunctionChecks<'a> {
             self.globals_of(run, kinds).into_iter().map(move |global| (global.offset.wrapping_sub(start), &global.line))
         };
         let runs = &self.sharing.prefixes.runs_of[prefix];
-        let source = runs[1..].iter().fold(Some(runs[0]), |source, &run| {
+        let mut source = Some(runs[0]);
+        for &run in &runs[1..] {
             let agrees = source.is_some_and(|source| placed(source).eq(placed(run)));
-            (agrees || self.sharing.prefixes.of_run[run].last() == Some(&prefix)).then_some(run)
-        });
+            source = (agrees || self.sharing.prefixes.of_run[run].last() == Some(&prefix)).then_some(run);
+        }
         source.map(|run| self.globals_of(run, kinds)).unwrap_or_default()
     }
 

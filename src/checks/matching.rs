@@ -33,7 +33,8 @@ pub fn matching_lines(left: &[u64], right: &[u64]) -> Vec<(usize, usize)> {
 
     let candidates = left.iter().enumerate().flat_map(|(line, key)| {
         let group = &groups[group_of[key]];
-        group.right.iter().rev().filter(|_| group.is_candidate).map(move |&other| (line, other))
+        let others = if group.is_candidate { &group.right[..] } else { &[] };
+        others.iter().rev().map(move |&other| (line, other))
     });
     longest_rising_chain(candidates)
 }

@@ -1,6 +1,7 @@
 //! Units of output, and the old checks, into lines of new checks. No I/O, and no idea of where the lines go.
 
 mod accidents;
+mod back_references;
 mod block;
 mod cover;
 mod functions;
@@ -15,6 +16,7 @@ mod values;
 mod variables;
 
 pub use accidents::Accidents;
+pub use back_references::loosen_back_references;
 pub use block::OldBodies;
 pub use functions::FunctionChecks;
 pub use globals::Section;

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cover::exact_cover;
-use super::values::{Dialect, IrDialect, Sigil};
+use super::values::{Dialect, IrDialect, Occurrence, Sigil};
 use crate::output::{Format, Function, Listing};
 
 /// One RUN line's output, and what its FileCheck is told.
@@ -201,21 +201,26 @@ fn can_share(format: Format, first: &Function, first_arguments: &str, second: &F
     } else if matches!(format, Format::Assembly(_) | Format::Selection | Format::Mir) {
         return loose_body(first) == loose_body(second);
     }
-    let mut names = FxHashSet::default();
-    let [left, right] =
-        [first_arguments, &right.arguments].map(|it| without_locals(it, |name| names.insert(name) || true));
+    let signatures = [first_arguments, &right.arguments];
+    let names: FxHashSet<&str> =
+        signatures.iter().flat_map(|line| locals(line).map(|local| &line[local.name])).collect();
+    let [left, right] = signatures.map(|line| without_locals(line, &names));
     let bare_lines = |function| {
         let lines = loose_body(function).lines().filter(|line| !line.trim_start().starts_with(';'));
-        lines.map(|line| without_locals(line.split(';').next().unwrap_or(line).trim_end(), |name| names.contains(name)))
+        lines.map(|line| without_locals(line.split(';').next().unwrap_or(line).trim_end(), &names))
     };
     left == right && bare_lines(first).eq(bare_lines(second))
 }
 
-fn without_locals<'a>(line: &'a str, mut drops: impl FnMut(&'a str) -> bool) -> String {
+fn locals(line: &str) -> impl Iterator<Item = Occurrence> {
     let mut found = Vec::new();
     Dialect::Ir(IrDialect::default()).find_all(line, &mut found);
+    found.into_iter().filter(|value| value.kind.sigil == Sigil::Local)
+}
+
+fn without_locals(line: &str, names: &FxHashSet<&str>) -> String {
     let (mut result, mut at) = (String::new(), 0);
-    for value in found.iter().filter(|it| it.kind.sigil == Sigil::Local && drops(&line[it.name.clone()])) {
+    for value in locals(line).filter(|local| names.contains(&line[local.name.clone()])) {
         result.push_str(&line[at..value.whole.start]);
         at = value.whole.end;
     }

@@ -96,6 +96,12 @@ impl<'a> Renamer<'a> {
 
     /// The variables that change their names. Those for which `is_fixed` holds keep theirs, and no other gets one.
     pub fn renames(mut self, is_fixed: impl Fn(&str) -> bool) -> FxHashMap<String, String> {
+        let contents = |shapes: &'_ [Shape]| {
+            shapes.iter().map(|it| (it.template, &self.uses[it.names.clone()])).collect::<Vec<_>>()
+        };
+        if contents(&self.old) == contents(&self.new) {
+            return FxHashMap::default();
+        }
         self.is_taken = self.names.iter().map(|name| is_fixed(name)).collect();
         self.fates =
             self.is_taken.iter().enumerate().map(|(id, &is)| if is { Fate::Becomes(id) } else { Fate::Open }).collect();

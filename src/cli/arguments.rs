@@ -101,10 +101,7 @@ pub enum Hook {
     /// Install a hook that blocks commits of stale tests
     Install,
     /// Check the staged text of generated tests, as the hook does
-    Run {
-        #[command(flatten)]
-        common: Common,
-    },
+    Run(Box<Common>),
 }
 
 #[derive(Args)]
@@ -217,7 +214,7 @@ pub struct Generation {
     /// The kind of a test with no header [default: what its RUN lines say]
     #[arg(long, value_enum)]
     pub kind: Option<Kind>,
-    /// With --kind, also take over a test whose header names another kind
+    /// Also take over a test whose header names another --kind, or lacks `utils/`
     #[arg(long)]
     pub force_update: bool,
     /// Where RUN lines that share a prefix disagree, give them prefixes of their own

@@ -141,6 +141,7 @@ impl Batch {
             folder: named.clone().or(config.llvm_bin.clone()),
             extra_folders: on_path.chain(build.iter().map(|build| build.join("bin"))).collect(),
             near: first_test.to_owned(),
+            timeout: Some(Duration::from_secs(tools.timeout)),
         };
         let toolchain = Toolchain::locate(&request)?;
         let suites = build.map(|build| Suite::all_in(&build, &toolchain)).transpose()?.unwrap_or_default();

@@ -64,10 +64,13 @@ fn run(cli: Cli, matches: &clap::ArgMatches) -> Result<Status> {
         Command::Body { common, shell: true, .. } => (common, Task::BodyShell, Mode::Check),
         Command::Body { common, check, diff, .. } => (common, Task::Body, Mode::of(check, diff)),
         Command::Hook(Hook::Install) => return hook::install(),
-        Command::Hook(Hook::Run { common }) => return hook::run(common),
+        Command::Hook(Hook::Run(common)) => return hook::run(*common),
         Command::Shims { folder } => return shims::create(&folder),
         Command::Completions { shell } => {
-            return print(|text| Ok(clap_complete::generate(shell, &mut arguments::command(), "utc", text)));
+            return print(|text| {
+                clap_complete::generate(shell, &mut arguments::command(), "utc", text);
+                Ok(())
+            });
         }
         Command::Man { command } => return print(|text| arguments::manual(command.as_deref(), text)),
     };

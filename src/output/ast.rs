@@ -5,6 +5,7 @@
 
 const FUNCTIONS: [&[u8]; 5] =
     [b"FunctionDecl", b"CXXMethodDecl", b"CXXConstructorDecl", b"CXXDestructorDecl", b"CXXConversionDecl"];
+const OBJECTIVE_C_METHOD: &[u8] = b"ObjCMethodDecl";
 const SPECIALIZATION: &[u8] = b"ClassTemplateSpecializationDecl";
 /// Upstream looks for functions in these alone.
 const SCOPES: [&[u8]; 5] =
@@ -21,6 +22,20 @@ pub struct SourceFunction {
     pub symbol: String,
     /// Upstream puts no checks here.
     pub is_passed_over: bool,
+}
+
+impl SourceFunction {
+    /// Whether `symbol` is another that clang makes for this function: a constructor's or destructor's for a base
+    /// object, or one of several versions.
+    pub fn has_variant(&self, symbol: &str) -> bool {
+        let mut differences =
+            self.symbol.bytes().zip(symbol.bytes()).enumerate().filter(|(_, (own, other))| own != other);
+        match (differences.next(), differences.next()) {
+            (Some((at, (b'1', b'2'))), None) => symbol.len() == self.symbol.len() && symbol[..at].ends_with(['C', 'D']),
+            (None, _) => symbol.get(self.symbol.len()..).is_some_and(|suffix| suffix.starts_with('.')),
+            _ => false,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -136,6 +151,7 @@ impl<'a> AstReader<'a> {
             let kind = &kind[..memchr::memchr(b'"', kind).unwrap_or(0)];
             (node.is_function, node.is_scope) = (FUNCTIONS.contains(&kind), SCOPES.contains(&kind));
             node.is_specialization = kind == SPECIALIZATION;
+            node.is_function |= kind == OBJECTIVE_C_METHOD;
             if let Some(parent) = above.last_mut() {
                 parent.has_content |= kind != b"ParmVarDecl";
                 parent.has_body |= kind.ends_with(b"Stmt");

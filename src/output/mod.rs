@@ -98,7 +98,8 @@ pub struct Listing {
 impl Format {
     /// The format of an output of opt or llc, by its looks.
     pub fn recognize(output: &str) -> Option<Self> {
-        let recognizers: [(Self, fn(&str) -> bool); 5] = [
+        type Recognizer = fn(&str) -> bool;
+        let recognizers: [(Self, Recognizer); 5] = [
             (Self::Analysis, analysis::is_analysis),
             (Self::ValueTracking, mir::is_value_tracking),
             (Self::Selection, asm::is_selection),

@@ -15,6 +15,7 @@ pub use instructions::{instruction_lines, reordered, with_instructions};
 pub use report::negated_prefixes;
 
 use crate::checks::Section;
+use crate::error::Result;
 use crate::kind::Kind;
 use crate::options::Timeline;
 use crate::output::SourceFunction;
@@ -245,7 +246,7 @@ impl<'a> Layout<'a> {
     }
 
     /// Has `write` give the lines of each slot, from the top down.
-    pub fn fill<E>(&mut self, mut write: impl FnMut(Slot<'a>, &mut Vec<String>) -> Result<(), E>) -> Result<(), E> {
+    pub fn fill(&mut self, mut write: impl FnMut(Slot<'a>, &mut Vec<String>) -> Result<()>) -> Result<()> {
         let mut lines = Vec::new();
         for entry in std::mem::take(&mut self.entries) {
             match entry {

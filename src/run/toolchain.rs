@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
+use std::time::Duration;
 
+use super::process::{Job, Stage};
+use super::shell::Expect;
 use crate::error::{Error, Result};
 use crate::release::Release;
 use crate::testfile::Language;
@@ -16,6 +19,8 @@ const MAIN_TOOLS: [&str; 6] = ["opt", "llc", "clang", "llvm-mc", "llvm-mca", "ll
 const HELPERS: [&str; 4] = ["FileCheck", "not", "count", "split-file"];
 const VERSIONED_FOLDERS: [&str; 3] = ["/usr/lib/llvm-*/bin", "/opt/homebrew/opt/llvm*/bin", "/usr/local/opt/llvm*/bin"];
 
+const PATIENCE: Duration = Duration::from_secs(10);
+
 /// Where the user has said that the tools are, most specific first.
 #[derive(Default)]
 pub struct ToolchainRequest {
@@ -26,11 +31,14 @@ pub struct ToolchainRequest {
     pub extra_folders: Vec<PathBuf>,
     /// The first test, which tells whether we are in an LLVM source tree.
     pub near: PathBuf,
+    pub timeout: Option<Duration>,
 }
 
 pub struct Toolchain {
     folder: PathBuf,
     search_path: OsString,
+    /// How long a tool may take to say what it is.
+    patience: Duration,
     found: Mutex<BTreeMap<String, Result<PathBuf, String>>>,
     facts: OnceLock<Facts>,
     clang_headers: OnceLock<PathBuf>,
@@ -119,6 +127,7 @@ impl Toolchain {
         let toolchain = Self {
             folder,
             search_path,
+            patience: request.timeout.map_or(PATIENCE, |it| it.min(PATIENCE)),
             found: Mutex::new(found),
             facts: OnceLock::new(),
             clang_headers: OnceLock::new(),
@@ -225,9 +234,17 @@ impl Toolchain {
     }
 
     fn ask(&self, tool: &str, arguments: &[&str]) -> Option<String> {
-        let mut command = std::process::Command::new(self.find(tool).ok()?);
-        let output = command.args(arguments).stdin(std::process::Stdio::null()).output().ok()?;
-        output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
+        let (program, arguments) = (self.find(tool).ok()?, arguments.iter().map(OsString::from).collect());
+        let stage =
+            Stage { program, arguments, environment: Vec::new(), connections: Vec::new(), expect: Expect::Success };
+        let job = Job {
+            stages: vec![stage],
+            folder: ".".into(),
+            search_path: self.search_path.clone(),
+            timeout: self.patience,
+        };
+        let finished = job.start().and_then(|running| running.finish(&[])).ok()?;
+        finished.failure.is_none().then(|| String::from_utf8_lossy(&finished.stdout).into_owned())
     }
 
     fn facts(&self) -> &Facts {
@@ -239,7 +256,7 @@ impl Toolchain {
     fn facts_from_llvm_config(&self) -> Option<Facts> {
         let built = |tool| self.find(tool).ok()?.metadata().ok()?.modified().ok();
         let age = MAIN_TOOLS.into_iter().find_map(built)?.duration_since(built("llvm-config")?).unwrap_or_default();
-        let is_current = age < std::time::Duration::from_secs(24 * 60 * 60);
+        let is_current = age < Duration::from_secs(24 * 60 * 60);
         let answer =
             is_current.then(|| self.ask("llvm-config", &["--version", "--host-target", "--targets-built"]))??;
         let mut lines = answer.lines().map(str::to_owned);

@@ -17,7 +17,7 @@ pub struct Directive<'a> {
     pub prefix: &'a str,
     pub suffix: Suffix,
     pub pattern: &'a str,
-    /// Upstream recognises it. FileCheck also takes `-COUNT-n`, `{LITERAL}` and doubled comment markers.
+    /// Upstream recognises it. FileCheck also takes `-COUNT-n`, `{LITERAL}` and other comment markers.
     pub is_conventional: bool,
 }
 
@@ -33,12 +33,13 @@ const SUFFIXES: [(&str, Suffix); 6] = [
 impl<'a> Directive<'a> {
     pub fn parse(line: &'a str) -> Option<Self> {
         let code = line.trim_start();
-        let comment = code.strip_prefix("//").or_else(|| code.strip_prefix([';', '#']))?;
+        let usual = code.strip_prefix("//").or_else(|| code.strip_prefix([';', '#']));
+        let comment = usual.or_else(|| code.strip_prefix("@ "))?;
         let (written, pattern) = comment.trim_start().split_once(':')?;
         let head = written.trim_start_matches([';', '#', '/', ' ']);
         let head = head.strip_suffix("{LITERAL}").unwrap_or(head);
         let (prefix, suffix) = Self::split_suffix(head);
-        let is_conventional = head.len() == written.len() && suffix != Suffix::Count;
+        let is_conventional = usual.is_some() && head.len() == written.len() && suffix != Suffix::Count;
         Some(Self { prefix, suffix, pattern: pattern.trim(), is_conventional })
     }
 

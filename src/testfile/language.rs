@@ -50,7 +50,7 @@ impl Language {
                 Self::Ir => code.starts_with(';'),
                 Self::Mir => code.starts_with([';', '#']),
                 Self::C => code.starts_with("//"),
-                Self::Assembly | Self::Encodings => code.starts_with([';', '#']) || code.starts_with("//"),
+                Self::Assembly | Self::Encodings => code.starts_with([';', '#', '@']) || code.starts_with("//"),
             }
     }
 

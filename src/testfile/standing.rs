@@ -83,7 +83,13 @@ impl<'a> OldChecks<'a> {
 fn mark_functions<'a>(file: &TestFile<'a>, standings: &mut [Standing<'a>], called: impl Fn(&str) -> Option<&'a str>) {
     let named_by = |directive: Directive<'a>| {
         let is_label = directive.suffix == Suffix::Label;
-        let defines = || directive.pattern.starts_with("define") || directive.pattern.starts_with("{{.*}}define");
+        // Hand-written checks often start a function with a plain check.
+        let text = directive.pattern.trim_start_matches("{{.*}}");
+        let defines = || {
+            text.starts_with("define")
+                || (text.starts_with('@') && text.contains('('))
+                || (text.ends_with(':') && !text.contains(' '))
+        };
         match (is_label || (directive.suffix == Suffix::None && defines()))
             .then(|| labelled_function(directive.pattern))??
         {
@@ -137,7 +143,13 @@ fn mark_globals(file: &TestFile, marker: &str, standings: &mut [Standing]) {
 fn mark_inline(file: &TestFile, kind: Kind, standings: &mut [Standing]) {
     let first_code = file.code_lines().next().map_or(file.lines.len(), |(index, _)| index);
     let last_code = file.code_lines().last().map_or(0, |(index, _)| index);
-    let start = if kind == Kind::Mc { first_code } else { last_code };
+    // Hand-written checks often stand just above their instruction.
+    let above = file.lines[..first_code]
+        .iter()
+        .rev()
+        .take_while(|line| line.directive.is_some_and(|it| it.prefix != "RUN"))
+        .count();
+    let start = if kind == Kind::Mc { first_code - above } else { last_code };
     standings[start..].fill(Standing::Inline);
 }
 

@@ -8,6 +8,9 @@ use crate::kind::Kind;
 use crate::testfile::{Directive, Language, OldChecks, Preamble, Source, Standing, Suffix, TestFile};
 use crate::text::{is_word, split_run};
 
+/// Reported as a function is, but with no instructions.
+const GLOBALS: &str = "(globals)";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Change {
     Changed,
@@ -55,7 +58,7 @@ pub(super) fn checks_by_function<'a>(
             Standing::Function(name) => name.unwrap_or("(unlabelled)"),
             Standing::Inline if kind == Kind::Mc => subject,
             Standing::Inline => "(report)",
-            Standing::Globals => "(globals)",
+            Standing::Globals => GLOBALS,
             // Assembly's labels are known for those of functions only by the output.
             Standing::HandKept if suffix == Suffix::Label => {
                 subject = crate::testfile::labelled_function(pattern).map_or("", |(name, _)| name);
@@ -135,6 +138,7 @@ pub fn changes(path: &std::path::Path, old: &[u8], new: &[u8]) -> Vec<FunctionCh
         let differing: Vec<(&Checked, &Checked)> = old.iter().zip(new).filter(|(old, new)| old != new).collect();
         let counts = differing.iter().map(|(old, new)| [old.instructions(), new.instructions()]);
         let instructions = counts.max_by_key(|[old, new]| (new > old, new.abs_diff(*old)))?;
+        let instructions = if *name == GLOBALS { [0, 0] } else { instructions };
         let change = match (before.contains_key(name), after.contains_key(name)) {
             (false, _) => Change::Appeared,
             (_, false) => Change::Vanished,

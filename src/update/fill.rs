@@ -11,7 +11,7 @@ use super::session::Session;
 use super::write::PassWriter;
 use super::{Note, inquiries};
 use crate::checks::{self, CheckedOutput, FunctionChecks, InstructionChecks, OldBodies};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::kind::Kind;
 use crate::options::Timeline;
 use crate::output::{Answer, Format, SourceFunction, escaped};
@@ -165,7 +165,7 @@ impl<'a> PassWriter<'a> {
         );
         let (mut filled, mut gaps) = (Filled::default(), Vec::new());
         layout.fill(|slot, lines| {
-            let Slot::Instruction { line } = slot else { return Ok::<_, Error>(()) };
+            let Slot::Instruction { line } = slot else { return Ok(()) };
             let position = instructions.partition_point(|(index, _)| *index < line);
             let own: Vec<&Answer> = answers.iter().map(|answers| &answers[position]).collect();
             let below = || file.lines[line + 1..].iter().map_while(|line| line.directive);
@@ -203,7 +203,10 @@ impl<'a> PassWriter<'a> {
             ),
         };
         draft.gaps.extend(gaps.into_iter().map(|gap| (self.runs(), gap)));
-        layout.fill(|_, lines| Ok::<_, Error>(lines.append(&mut checks)))?;
+        layout.fill(|_, lines| {
+            lines.append(&mut checks);
+            Ok(())
+        })?;
         Ok(Filled::default())
     }
 }

@@ -14,13 +14,11 @@ pub fn header_edits(file: &TestFile, passes: &[Pass], release: Release) -> Vec<H
         let marker = file.language.marker(pass.kind);
         match &pass.header {
             HeaderOf::None => {}
-            HeaderOf::New => edits.push(HeaderEdit::Insert(header_line(marker, None, pass))),
+            HeaderOf::New => edits.push(HeaderEdit::Insert(header_line(marker, pass))),
             // Its script writes a header only along with checks.
             HeaderOf::Existing(_) if pass.kind == Kind::Mca && passes.iter().all(|it| it.members.is_empty()) => {}
             HeaderOf::Existing(header) => {
-                // Upstream leaves a test alone whose header lacks the folder, so the spelling stays.
-                let script = Some(header.script.as_str()).filter(|script| *script == pass.kind.script());
-                let (old, new) = (file.lines[header.line].text, header_line(marker, script, pass));
+                let (old, new) = (file.lines[header.line].text, header_line(marker, pass));
                 if pass.kind.is_machine_ir() && !release.mir_replaces_header() {
                     stale.retain(|&index| file.lines[index].text == new);
                 }
@@ -41,9 +39,8 @@ pub fn header_edits(file: &TestFile, passes: &[Pass], release: Release) -> Vec<H
     edits
 }
 
-fn header_line(marker: &str, script: Option<&str>, pass: &Pass) -> String {
-    let script = script.map_or_else(|| format!("utils/{}", pass.kind.script()), str::to_owned);
+fn header_line(marker: &str, pass: &Pass) -> String {
     let words = pass.options.header_words(pass.kind);
     let arguments = if words.is_empty() { String::new() } else { format!(" UTC_ARGS: {}", words.join(" ")) };
-    format!("{marker} {NOTE}{script}{arguments}")
+    format!("{marker} {NOTE}utils/{}{arguments}", pass.kind.script())
 }

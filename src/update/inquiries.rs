@@ -1,5 +1,6 @@
 //! The runs that a format needs beyond the RUN lines: clang's map of functions, and llvm-mc's answer to each line.
 
+use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
@@ -83,7 +84,22 @@ fn ask_clang(session: &Session, writer: &PassWriter, compiled: &TestFile) -> Res
     let shares_files = plan.commands().flat_map(Command::all_words).any(|word| word.text.contains("%t"));
     let found: Result<Vec<_>> =
         if shares_files { compiles.iter().map(dump).collect() } else { compiles.par_iter().map(dump).collect() };
-    Ok(found?.concat())
+    let mut functions = found?.concat();
+
+    let emitted: BTreeSet<&str> = writer.listings.functions().map(|function| function.name.as_str()).collect();
+    let mut unclaimed = emitted.clone();
+    functions.iter().for_each(|function| _ = unclaimed.remove(function.symbol.as_str()));
+    let variants =
+        functions.iter().filter(|function| !emitted.contains(function.symbol.as_str())).flat_map(|function| {
+            let symbols = unclaimed.iter().filter(|symbol| function.has_variant(symbol));
+            symbols.map(|symbol| SourceFunction {
+                symbol: symbol.to_string(),
+                is_passed_over: true,
+                ..function.clone()
+            })
+        });
+    functions.extend(variants.collect::<Vec<_>>());
+    Ok(functions)
 }
 
 /// For each run, its answer to each of `lines`.

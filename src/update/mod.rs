@@ -95,10 +95,24 @@ pub fn update(request: &Request, test: Test) -> Result<Outcome> {
     let mut session = Session::new(request, test, language, &preamble)?;
     let mut regenerated = match session.expectation(start)? {
         Expectation::Unsupported(reason) => return Ok(Outcome::Skipped(reason)),
+        _ if merged.is_none() && is_left_to_pass(&mut session, &preamble)? => {
+            Regenerated { bytes: start.to_vec(), notes: vec![Note::HeaderLacksFolder], hand_kept_failure: None }
+        }
         _ => regenerate(&mut session, start, preamble.headers.is_empty())?,
     };
     regenerated.notes.extend(merged.map(|_| Note::ResolvedMergeConflict));
     Ok(Outcome::Done(regenerated))
+}
+
+/// Upstream does not take a header without `utils/` for its own, so such a test stays as it is while it passes.
+fn is_left_to_pass(session: &mut Session, preamble: &Preamble) -> Result<bool> {
+    let (request, text) = (session.request, session.test.bytes);
+    let is_disowned = preamble.headers.first().is_some_and(|header| !header.script.contains("utils/"));
+    let may_stay = is_disowned && request.verifies && !request.force_update && request.settings.is_empty();
+    let ran = |session: &mut Session| {
+        session.execution(text).map(|it| !it.outputs.is_empty() && it.outputs.iter().flatten().all(Result::is_ok))
+    };
+    Ok(may_stay && ran(session)? && session.rejections(text, text, None)?.is_empty())
 }
 
 fn reason_to_skip(request: &Request, preamble: &Preamble) -> Result<Option<String>> {

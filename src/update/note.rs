@@ -29,6 +29,7 @@ pub enum Note {
     Gap { subjects: Vec<String>, line: usize },
     PassedOver(Vec<String>),
     OnlySomeFunctions(&'static str),
+    HeaderLacksFolder,
     OnlyVerified { line: usize },
     NotVerified { line: usize, reason: String },
     ExpectedToFail { fails: bool },
@@ -40,6 +41,7 @@ impl Note {
             Self::Gap { .. }
             | Self::PassedOver(_)
             | Self::OnlySomeFunctions(_)
+            | Self::HeaderLacksFolder
             | Self::OnlyVerified { .. }
             | Self::NotVerified { .. }
             | Self::ExpectedToFail { .. } => Severity::Warning,
@@ -102,6 +104,10 @@ impl fmt::Display for Note {
             Self::OnlyVerified { .. } => {
                 write!(out, "upstream's scripts skip this RUN line, so it is regenerated only when it fails")
             }
+            Self::HeaderLacksFolder => write!(
+                out,
+                "upstream's scripts skip a header without `utils/`, so the test is regenerated only when it fails, or with --force-update"
+            ),
             Self::NotVerified { reason, .. } => write!(out, "this RUN line is not verified: {reason}"),
             Self::ExpectedToFail { fails: true } => write!(out, "XFAIL applies, and FileCheck rejects the checks"),
             Self::ExpectedToFail { fails: false } => write!(out, "XFAIL applies, but FileCheck accepts the checks"),

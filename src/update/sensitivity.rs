@@ -1,7 +1,9 @@
 //! Whether a test must be compiled again after its checks have changed.
 
 use std::hash::{Hash, Hasher};
+use std::sync::LazyLock;
 
+use regex::bytes::Regex;
 use rustc_hash::FxHasher;
 
 use crate::run::{Command, Output, Plan};
@@ -24,6 +26,9 @@ const COMMENT_BLIND: [&str; 13] = [
     "rm",
 ];
 
+static HEAP_ADDRESS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?-u)0x(?:5[56]|7f)[0-9a-f]{10}\b").expect("a valid built-in pattern"));
+
 /// What the outputs may depend on, beyond the code itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Sensitivity {
@@ -40,7 +45,9 @@ impl Sensitivity {
         let compiles: Vec<&Command> = plan.commands().filter(|command| command.tool() == "clang").collect();
         let reads_comments =
             |command: &Command| !is_comment_blind(command) && command.all_words().any(|word| word.text.contains("%s"));
-        if plan.commands().any(reads_comments) || (!compiles.is_empty() && printed(&["!srcloc"])) {
+        // An address on the heap differs from one run to the next, which only a second run can show.
+        let prints_address = || printed(&["0x5", "0x7f"]) && outputs.iter().any(|output| HEAP_ADDRESS.is_match(output));
+        if plan.commands().any(reads_comments) || prints_address() || (!compiles.is_empty() && printed(&["!srcloc"])) {
             return Self::EveryByte;
         }
 

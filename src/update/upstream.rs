@@ -18,7 +18,9 @@ pub fn takes_up(plan: &Plan, run: usize, kind: Kind, options: &Options, release:
     };
     let pieces: Vec<&str> = text.split('|').map(str::trim).collect();
     let [first, .., last] = pieces[..] else { return false };
-    let first_word = |piece: &str| piece.split_whitespace().next().map(str::to_owned).unwrap_or_default();
+    // Most of the scripts take only a space for the end of the tool's name.
+    let ends_name = |c: char| c == ' ' || (c == '\t' && matches!(kind, Kind::Cc | Kind::Mc));
+    let first_word = |piece: &str| piece.split(ends_name).next().unwrap_or_default().to_owned();
     let is_tool = |word: String| {
         Some(word.as_str()) == options.tool.as_deref()
             || (word == kind.tool() && (kind != Kind::Opt || options.tool.is_none()))

@@ -181,11 +181,19 @@ impl<'a> PassWriter<'a> {
             .collect()
     }
 
+    fn is_header(&self, line: &str) -> bool {
+        self.headers
+            .iter()
+            .any(|edit| matches!(edit, HeaderEdit::Insert(text) | HeaderEdit::Replace(_, text) if text == line))
+    }
+
     fn sanitize(&self, layout: &mut Layout, draft: &mut Draft) {
-        let mut checks: Vec<&mut String> =
-            layout.generated_lines().filter(|line| !line.contains(crate::testfile::NOTE)).collect();
+        let mut checks: Vec<&mut String> = layout.generated_lines().filter(|line| !self.is_header(line)).collect();
         if checks.iter_mut().fold(false, |hid, line| self.accidents.hide(line) | hid) {
             draft.notes.push(Note::HidAccidents);
+        }
+        if self.repairs.has(Repair::Verbatim) {
+            checks.iter_mut().for_each(|line| checks::loosen_back_references(line));
         }
         let runs: Vec<usize> = (0..self.outputs.len()).filter(|_| self.repairs.has(Repair::Verbatim)).collect();
         if checks::defuse_keywords(&mut checks, &self.prefixes_of(&runs).collect::<Vec<_>>()) {

@@ -4,6 +4,7 @@ mod bench;
 mod conformance;
 mod dist;
 mod measure;
+mod overhead;
 mod setup;
 mod tree;
 
@@ -34,6 +35,8 @@ enum Task {
     Conformance(conformance::Options),
     /// Time utc beside upstream's scripts and beside the RUN lines alone
     Bench(bench::Options),
+    /// Measure utc's own time and memory as tests grow, and its hook and folder walk
+    Overhead(overhead::Options),
     /// Make a release archive in target/dist
     Dist,
 }
@@ -61,6 +64,7 @@ fn run(task: Task) -> Result<ExitCode> {
         Task::Setup => println!("{}", setup::llvm_bin()?.display()),
         Task::Conformance(options) => return conformance::run(&options),
         Task::Bench(options) => bench::run(&options)?,
+        Task::Overhead(options) => overhead::run(&options)?,
         Task::Dist => dist::run()?,
     }
     Ok(ExitCode::SUCCESS)

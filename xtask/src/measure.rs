@@ -5,12 +5,16 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
+/// The unit of times in `/proc`.
+const TICK: Duration = Duration::from_millis(10);
+
 #[derive(Clone, Copy, Default)]
 pub struct Cost {
     pub wall: Duration,
     /// Of the command and all that it waited for.
     pub cpu: Duration,
-    /// Of the command's own process. Linux alone tells.
+    /// These two are of the command's own process, where it was watched. Linux alone tells.
+    pub own_cpu: Duration,
     pub peak_megabytes: f64,
 }
 
@@ -23,7 +27,7 @@ fn children_cpu() -> Duration {
 }
 
 /// Nothing else may end a child of this process meanwhile.
-pub fn cost_of(command: &mut Command, watches_memory: bool) -> Result<Cost> {
+pub fn cost_of(command: &mut Command, is_watched: bool) -> Result<Cost> {
     let (cpu, start) = (children_cpu(), Instant::now());
     let mut child = command
         .stdin(Stdio::null())
@@ -31,15 +35,20 @@ pub fn cost_of(command: &mut Command, watches_memory: bool) -> Result<Cost> {
         .stderr(Stdio::null())
         .spawn()
         .with_context(|| format!("cannot start {command:?}"))?;
-    let mut peak_megabytes = 0.0;
-    // The kernel's own count of the peak includes the compilers.
-    while watches_memory && child.try_wait()?.is_none() {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+    let (mut own_cpu, mut peak_megabytes) = (Duration::ZERO, 0.0);
+    // The kernel's own totals include the compilers, so the process is watched until it ends.
+    let read = |file| std::fs::read_to_string(format!("/proc/{}/{file}", child.id())).ok().filter(|_| is_watched);
+    while let (Some(status), Some(times)) = (read("status"), read("stat")) {
         let kilobytes =
             status.split_once("VmHWM:").and_then(|(_, rest)| rest.split_whitespace().next()?.parse::<f64>().ok());
         peak_megabytes = kilobytes.map_or(peak_megabytes, |kilobytes| kilobytes / 1024.0);
+        let fields: Vec<&str> = times.rsplit(") ").next().unwrap_or_default().split(' ').collect();
+        own_cpu = TICK * (fields[11].parse::<u32>()? + fields[12].parse::<u32>()?);
+        if fields[0] == "Z" {
+            break;
+        }
         std::thread::sleep(Duration::from_millis(2));
     }
     child.wait()?;
-    Ok(Cost { wall: start.elapsed(), cpu: children_cpu() - cpu, peak_megabytes })
+    Ok(Cost { wall: start.elapsed(), cpu: children_cpu() - cpu, own_cpu, peak_megabytes })
 }

@@ -131,7 +131,7 @@ impl<'a> Reporter<'a> {
                 (text::report(report, output), report.patch.as_deref().map(patch::for_stdout).unwrap_or_default())
             }
             Format::Json => (String::new(), json::report(report, self.summary.is_empty()).into_bytes()),
-            Format::Github => (String::new(), github::report(report, &self.summary.command).into_bytes()),
+            Format::Github => (String::new(), github::report(report, self.summary.command).into_bytes()),
         };
         self.summary.count(report);
         let progress = self.progress.clone().filter(|_| !message.is_empty() || !product.is_empty());

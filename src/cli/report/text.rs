@@ -93,13 +93,16 @@ fn diagnostic(report: &Report, message: &str, failure: Option<&ToolFailure>) -> 
 
 pub fn described(change: &FunctionChange) -> String {
     let (name, [before, after]) = (harmless(&change.name), change.instructions);
-    match change.change {
-        Change::Changed if before == after => format!("changed {name} ({})", counted(after, "instruction")),
-        Change::Changed => format!("changed {name} ({before} → {after} instructions, {:+})", change.growth()),
-        Change::Appeared => format!("appeared {name} ({})", counted(after, "instruction")),
-        Change::Vanished => format!("vanished {name} ({})", counted(before, "instruction")),
-        Change::Renamed => format!("renamed variables in {name}"),
-    }
+    let (verb, size) = match change.change {
+        Change::Renamed => return format!("renamed variables in {name}"),
+        Change::Changed if before != after => {
+            ("changed", format!("{before} → {after} instructions, {:+}", change.growth()))
+        }
+        Change::Changed => ("changed", counted(after, "instruction")),
+        Change::Appeared => ("appeared", counted(after, "instruction")),
+        Change::Vanished => ("vanished", counted(before, "instruction")),
+    };
+    if before + after == 0 { format!("{verb} {name}") } else { format!("{verb} {name} ({size})") }
 }
 
 fn changes(changes: &[FunctionChange], shows_all: bool) -> String {

@@ -58,7 +58,7 @@ pub enum Skip {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum End {
     /// `.Lfunc_end0:`, in any object format's spelling.
-    FuncEnd,
+    NumberedLabel,
     /// The `-- End function` comment.
     Comment,
     Directive(&'static str),
@@ -234,7 +234,7 @@ impl Shape {
     fn ends_at(&self, rest: &[&str], name: &str) -> bool {
         let code = rest[0].trim_start_matches(BLANKS);
         self.ends.iter().any(|end| match *end {
-            End::FuncEnd => is_func_end(code),
+            End::NumberedLabel => is_func_end(code),
             End::Comment => {
                 code.starts_with(self.comment) && code.trim_start_matches(self.comment).starts_with(" -- End function")
             }

@@ -1,7 +1,7 @@
 //! A row for each target that upstream knows. Any other is read by `generic`.
 
 use super::scrubbers::Scrubber::{self, Arm, Plain, Power, X86};
-use super::shape::End::{self, Directive, FuncEnd};
+use super::shape::End::{self, Directive, NumberedLabel};
 use super::shape::Skip::{All, AtBlockComment, LocalAlias, One, OneAndIndentation, Required, UpTo, UpToComment};
 use super::shape::{Label, Shape, Tail};
 use super::{Found, Lines, virtual_isa};
@@ -32,7 +32,7 @@ const ELF: Shape = Shape {
     comment: '#',
     label: Label::Commented,
     prologue: &[],
-    ends: &[FuncEnd],
+    ends: &[NumberedLabel],
     epilogue: &[],
     tail: Tail::Dropped,
 };
@@ -46,7 +46,7 @@ const ARM_MACH_O: Shape = Shape {
     tail: Tail::OneDropped,
     ..ARM_IOS
 };
-const AMDGPU: Shape = Shape { comment: ';', label: Label::Typed, ends: &[FuncEnd, Directive(".section")], ..ELF };
+const AMDGPU: Shape = Shape { comment: ';', label: Label::Typed, ends: &[NumberedLabel, Directive(".section")], ..ELF };
 const AARCH64_DARWIN: Shape = Shape {
     comment: ';',
     label: Label::Commented,
@@ -79,7 +79,7 @@ static TARGETS: &[Target] = &[
         ..ELF
     }),
     row(&["aarch64", "arm64", "arm64ec"], Arm,
-        Shape { comment: '/', label: Label::AArch64, prologue: &[One(CFI)], ends: &[FuncEnd, End::Comment], ..ELF }),
+        Shape { comment: '/', label: Label::AArch64, prologue: &[One(CFI)], ends: &[NumberedLabel, End::Comment], ..ELF }),
     row(&["aarch64-apple-darwin", "aarch64-apple-ios", "aarch64-apple-macosx", "arm64-apple-ios", "arm64-apple-macosx", "arm64_32", "arm64e"],
         Arm, AARCH64_DARWIN),
     since(22, row(&["arm64-apple-darwin"], Arm, AARCH64_DARWIN)),
@@ -110,7 +110,7 @@ static TARGETS: &[Target] = &[
     row(&["powerpc", "ppc32", "ppc64"], Power, Shape {
         label: Label::Announced,
         prologue: &[UpToComment],
-        ends: &[FuncEnd, End::Aix],
+        ends: &[NumberedLabel, End::Aix],
         epilogue: &[".long", ".quad", ".byte", ".vbyte"],
         ..ELF_TO_THE_LINE
     }),
@@ -119,7 +119,7 @@ static TARGETS: &[Target] = &[
         Shape { comment: ';', prologue: &[One(CFI), AtBlockComment], ends: &[End::Comment], epilogue: &[".cfi_endproc"], ..ELF })),
     row(&["s390x"], Plain, Shape { prologue: &[One(CFI)], ..ELF_TO_THE_LINE }),
     row(&["sparc"], Plain, Shape { comment: '!', ..ELF }),
-    row(&["wasm32", "wasm64"], Plain, Shape { label: Label::Wasm, ends: &[FuncEnd, Directive("end_function")], ..ELF }),
+    row(&["wasm32", "wasm64"], Plain, Shape { label: Label::Wasm, ends: &[NumberedLabel, Directive("end_function")], ..ELF }),
     row(&["xtensa"], Plain, ELF_TO_THE_LINE),
     Target { triples: &["nvptx"], finder: Finder::Ptx, scrubber: Plain, since: Release::OLDEST },
     Target { triples: &["spirv32", "spirv64"], finder: Finder::SpirV, scrubber: Plain, since: Release::OLDEST },

@@ -137,6 +137,12 @@ impl Comparison<'_> {
                 Theirs::Settled(_) if matches!(lit, Some("FAIL" | "UNRESOLVED" | "XPASS")) => {
                     (Class::UpstreamIsWrong, "its result fails lit".into())
                 }
+                // Upstream changes nothing, and utc says that there is nothing for it to do.
+                Theirs::Settled(_)
+                    if self.is_identical(test) && ours.complaint().is_some_and(|it| it.contains("no RUN line")) =>
+                {
+                    (Class::Identical, String::new())
+                }
                 Theirs::Settled(bytes) => match checks::loss(&self.input(test)?, &bytes) {
                     Some(loss) => (Class::UpstreamIsWrong, format!("its result loses {loss}")),
                     None => (Class::Differs, String::new()),
