@@ -6,7 +6,7 @@ use super::{Entry, Layout, Placement, Slot, Spacing};
 use crate::error::{Error, Result};
 use crate::kind::Kind;
 use crate::options::Options;
-use crate::testfile::{Line, Standing, TestFile};
+use crate::testfile::{Line, Standing, TestFile, has_template};
 
 fn is_instruction(file: &TestFile, line: &Line) -> bool {
     let code = line.code();
@@ -25,13 +25,15 @@ pub fn instruction_lines<'a>(file: &TestFile<'a>) -> Vec<(usize, &'a str)> {
 
 pub fn layout<'a>(placement: &Placement<'a>) -> Layout<'a> {
     let marker = placement.file.language.marker(Kind::Mc);
+    // A template's empty comments close its tokens.
+    let keeps_empty_comments = has_template(placement.file);
     placement.walk(|layout, index, line| {
         if is_instruction(placement.file, line) {
             layout.keep(index);
             layout.push(Entry::Slot(Slot::Instruction { line: index }));
         } else if placement.owns(line) {
             layout.push(Entry::Dropped(index, Spacing::Trimmed));
-        } else if line.code() != marker && !line.is_separator(marker) {
+        } else if (keeps_empty_comments || line.code() != marker) && !line.is_separator(marker) {
             layout.keep(index);
         }
     })

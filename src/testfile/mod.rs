@@ -23,7 +23,7 @@ pub use language::Language;
 pub use prefixes::with_prefixes;
 pub use script::{Keyword, ScriptLine};
 pub use standing::{OldChecks, Standing, TRAILER_NOTE, labelled_function};
-pub use templates::expand_templates;
+pub use templates::{expand_templates, has_template};
 
 pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 

@@ -3,11 +3,17 @@
 use super::TestFile;
 use crate::error::{Error, Result};
 
+const OPENING: &str = "//  INSTS=";
+
+pub fn has_template(file: &TestFile) -> bool {
+    file.lines.iter().any(|line| line.text.starts_with(OPENING))
+}
+
 /// The instructions that a test's `//  INSTS=` section stands for, if it has one.
 pub fn expand_templates(file: &TestFile) -> Result<Option<Vec<String>>> {
     const MAX_STEPS: usize = 1 << 20;
     let lines = file.lines.iter().map(|line| line.text.split('#').next().unwrap_or_default().trim_end()).enumerate();
-    let section = lines.skip_while(|(_, text)| *text != "//  INSTS=").take_while(|(_, text)| text.starts_with("//"));
+    let section = lines.skip_while(|(_, text)| *text != OPENING).take_while(|(_, text)| text.starts_with("//"));
     let mut tokens: Vec<(&str, Vec<&str>)> = Vec::new();
     let (mut is_open, mut first_line) = (false, None);
     for (index, text) in section {

@@ -123,12 +123,13 @@ fn draft_without(
 }
 
 fn spelled_out(session: &Session, text: &[u8]) -> Result<Option<Vec<u8>>> {
-    if session.language != Language::Assembly || memchr::memmem::find(text, b"//  INSTS=").is_none() {
+    let may_have_template = session.language == Language::Assembly && session.request.release().expands_mc_templates();
+    if !may_have_template {
         return Ok(None);
     }
     let source = Source::new(text);
     let file = source.parse(session.language);
-    let instructions = expand_templates(&file)?.filter(|_| session.request.release().expands_mc_templates());
+    let instructions = expand_templates(&file)?;
     instructions.map(|instructions| crate::place::with_instructions(&file, &instructions)).transpose()
 }
 
