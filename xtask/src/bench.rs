@@ -205,7 +205,7 @@ impl Bench<'_> {
         let memory =
             |costs: &[Cost]| costs.first().map_or("–".into(), |cost| format!("{:.0} MB", cost.peak_megabytes));
         let their_memory = memory(if workload.tests.len() == 1 { &upstream } else { &[] });
-        println!(
+        let row = format!(
             "| {} | {theirs:.3} s | {ours:.3} s | {least:.3} s | {:.1} | {:.1} | {:.2} | {:.2} | {} | {their_memory} |",
             workload.name,
             theirs / ours,
@@ -214,6 +214,7 @@ impl Bench<'_> {
             our_cpu / floor_cpu,
             memory(&utc),
         );
+        println!("{}", row.replace("NaN s", "–").replace("NaN", "–"));
         Ok(())
     }
 }
