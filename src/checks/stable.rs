@@ -108,7 +108,9 @@ impl<'a> Renamer<'a> {
         let mut stretches = vec![(0..self.old.len(), 0..self.new.len())];
         while let Some((old, new)) = stretches.pop() {
             if old.is_empty() || new.is_empty() {
-            } else if self.work > BUDGET {
+                continue;
+            }
+            if self.work > BUDGET {
                 self.settle_ends(old, new);
             } else if let Some(pairs) = self.settle(old.clone(), new.clone()) {
                 let starts = [(old.start, new.start)].into_iter().chain(pairs.iter().map(|&(a, b)| (a + 1, b + 1)));

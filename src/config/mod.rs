@@ -72,8 +72,7 @@ impl Configs {
 
     fn load(&self, folder: &Path) -> Result<Arc<Config>> {
         let mut config = match file::read(folder)? {
-            Some(own) => {
-                let mut own = own;
+            Some(mut own) => {
                 if let Some(suite) = self.suites.iter().rfind(|suite| suite.holds(folder)) {
                     suite.add_to(&mut own);
                 }

@@ -159,6 +159,7 @@ impl<'a> AstReader<'a> {
         } else if text.starts_with(b"\"inner\": [") {
             node.in_children = true;
         } else if !node.is_function && !node.is_specialization {
+            // The other keys matter only for these.
         } else if text == b"\"loc\": {" {
             node.in_location = true;
         } else if text.starts_with(b"}") && std::mem::take(&mut node.in_location) {

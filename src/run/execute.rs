@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use super::filecheck::feeds_filecheck;
 use super::plan::RunLine;
 use super::process::{Connection, Job, Running, Stage};
 use super::shell::{Command, Redirect, When, Word};
@@ -232,10 +233,6 @@ impl Runner<'_> {
             expect: command.expect,
         })
     }
-}
-
-fn feeds_filecheck(commands: &[Command]) -> bool {
-    commands.last().is_some_and(|last| last.tool() == "FileCheck")
 }
 
 fn matching_files(pattern: &Path) -> Vec<OsString> {

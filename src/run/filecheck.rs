@@ -12,6 +12,10 @@ pub struct FileCheck {
     pub input: Option<Word>,
 }
 
+pub fn feeds_filecheck(commands: &[Command]) -> bool {
+    commands.last().is_some_and(|last| last.tool() == "FileCheck")
+}
+
 impl FileCheck {
     pub fn of(command: &Command) -> Option<Self> {
         if command.tool() != "FileCheck" {

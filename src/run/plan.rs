@@ -3,7 +3,7 @@
 use super::Toolchain;
 use super::access::Access;
 use super::condition::{Features, evaluate};
-use super::filecheck::FileCheck;
+use super::filecheck::{FileCheck, feeds_filecheck};
 use super::shell::{self, Command, Pipeline};
 use super::substitute::{Substituter, unknown_in};
 use crate::config::Config;
@@ -79,7 +79,7 @@ impl Plan {
     pub fn commands(&self) -> impl Iterator<Item = &Command> {
         let pipelines = self.lines.iter().filter(|line| line.is_needed).flat_map(|line| &line.pipelines);
         pipelines.flat_map(|pipeline| {
-            let ends_in_filecheck = pipeline.commands.last().is_some_and(|last| last.tool() == "FileCheck");
+            let ends_in_filecheck = feeds_filecheck(&pipeline.commands);
             &pipeline.commands[..pipeline.commands.len() - usize::from(ends_in_filecheck)]
         })
     }

@@ -166,14 +166,11 @@ impl<'a> Session<'a> {
 
     /// FileCheck names the copy that it read, which is gone by the time that anyone reads its message.
     fn about_the_test(&self, mut rejection: Rejection) -> Rejection {
-        let copy =
-            regex::Regex::new(&format!("'?/[^ \n]*/utc-[0-9A-Za-z]+/test/{}'?", regex::escape(&self.file_name())));
-        for text in [&mut rejection.failure.stderr, &mut rejection.failure.command].into_iter().filter(|_| copy.is_ok())
-        {
-            *text = copy
-                .iter()
-                .map(|copy| copy.replace_all(text, regex::NoExpand(&self.test.path.to_string_lossy())))
-                .collect();
+        let copy = format!("'?/[^ \n]*/utc-[0-9A-Za-z]+/test/{}'?", regex::escape(&self.file_name()));
+        let copy = regex::Regex::new(&copy).expect("the file name is escaped");
+        let test = self.test.path.to_string_lossy();
+        for text in [&mut rejection.failure.stderr, &mut rejection.failure.command] {
+            *text = copy.replace_all(text, regex::NoExpand(&test)).into_owned();
         }
         rejection
     }

@@ -35,9 +35,11 @@ pub fn run() -> Result<()> {
     ] {
         fs::write(place(&format!("share/{path}"))?, ask(&["completions", shell])?)?;
     }
-    let pages = fs::read_dir(root().join("docs"))?.map(|page| Ok(format!("docs/{}", page?.file_name().display())));
-    for document in ["README.md", "CHANGELOG.md", "LICENSE"].map(|name| Ok(name.to_owned())).into_iter().chain(pages) {
-        let document = document.map_err(|error: std::io::Error| error)?;
+    let mut documents = ["README.md", "CHANGELOG.md", "LICENSE"].map(str::to_owned).to_vec();
+    for page in fs::read_dir(root().join("docs"))? {
+        documents.push(format!("docs/{}", page?.file_name().display()));
+    }
+    for document in documents {
         fs::copy(root().join(&document), place(&format!("share/doc/utc/{document}"))?)?;
     }
 
