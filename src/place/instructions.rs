@@ -26,7 +26,7 @@ pub fn instruction_lines<'a>(file: &TestFile<'a>) -> Vec<(usize, &'a str)> {
 pub fn layout<'a>(placement: &Placement<'a>) -> Layout<'a> {
     let marker = placement.file.language.marker(Kind::Mc);
     // A template's empty comments close its tokens.
-    let keeps_empty_comments = has_template(placement.file);
+    let keeps_empty_comments = has_template(placement.file.text().as_bytes());
     placement.walk(|layout, index, line| {
         if is_instruction(placement.file, line) {
             layout.keep(index);

@@ -138,6 +138,12 @@ impl<'a> TestFile<'a> {
         self.lines.iter().enumerate().filter(|(_, line)| !self.language.is_comment_or_blank(line))
     }
 
+    /// The name of each function in IR or MIR, with the index of its first line.
+    pub fn defined_functions(&self) -> impl Iterator<Item = (usize, &'a str)> {
+        let openers = self.lines.iter().enumerate().filter(|(index, line)| line.context.function == Some(*index));
+        openers.filter_map(|(index, line)| Some((index, Definition::of_either(line.code())?.name())))
+    }
+
     /// The indices of the lines that hold `needle`, in order.
     fn lines_holding(&self, needle: &str) -> Vec<usize> {
         let start = self.text.as_ptr() as usize;

@@ -5,8 +5,9 @@ use crate::error::{Error, Result};
 
 const OPENING: &str = "//  INSTS=";
 
-pub fn has_template(file: &TestFile) -> bool {
-    file.lines.iter().any(|line| line.text.starts_with(OPENING))
+/// Needs no parsing, as it is asked of every test in assembly.
+pub fn has_template(text: &[u8]) -> bool {
+    memchr::memmem::find(text, OPENING.as_bytes()).is_some()
 }
 
 /// The instructions that a test's `//  INSTS=` section stands for, if it has one.

@@ -18,7 +18,7 @@ use crate::kind::Kind;
 use crate::options::Pattern;
 use crate::output::{Format, Listing, Reading, decoded};
 use crate::testfile::{
-    Definition, Language, OldChecks, Preamble, Source, Standing, Suffix, TestFile, expand_templates,
+    Language, OldChecks, Preamble, Source, Standing, Suffix, TestFile, expand_templates, has_template,
 };
 
 #[derive(Default)]
@@ -74,7 +74,7 @@ fn draft_without(
     survey_other_runs(&sorter, passes.first().map(|pass| pass.kind), &mut draft)?;
 
     let accidents = accidents(&execution, &file, &outputs);
-    let source_functions = source_function_names(&file);
+    let source_functions: FxHashSet<&str> = file.defined_functions().map(|(_, name)| name).collect();
     let mut listings = Vec::new();
     for pass in &mut passes {
         let read = |pass: &Pass| {
@@ -123,8 +123,10 @@ fn draft_without(
 }
 
 fn spelled_out(session: &Session, text: &[u8]) -> Result<Option<Vec<u8>>> {
-    let may_have_template = session.language == Language::Assembly && session.request.release().expands_mc_templates();
-    if !may_have_template {
+    if session.language != Language::Assembly
+        || !has_template(text)
+        || !session.request.release().expands_mc_templates()
+    {
         return Ok(None);
     }
     let source = Source::new(text);
@@ -195,11 +197,6 @@ fn accidents(execution: &Execution, file: &TestFile, outputs: &[Option<&str>]) -
     let is_from_clang = execution.plan.commands().any(|command| command.tool() == "clang");
     let is_in_source = |text: &str| file.code_lines().any(|(_, line)| line.text.contains(text));
     Accidents::new(&folders, is_from_clang, &outputs.iter().flatten().copied().collect::<Vec<_>>(), is_in_source)
-}
-
-fn source_function_names<'a>(file: &TestFile<'a>) -> FxHashSet<&'a str> {
-    let openers = file.lines.iter().enumerate().filter(|(index, line)| line.context.function == Some(*index));
-    openers.filter_map(|(_, line)| Definition::of_either(line.code())).map(Definition::name).collect()
 }
 
 /// The outputs of a pass, each distinct one read once.

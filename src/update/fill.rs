@@ -16,7 +16,7 @@ use crate::kind::Kind;
 use crate::options::Timeline;
 use crate::output::{Answer, Format, SourceFunction, escaped};
 use crate::place::{self, Layout, Placement, Slot};
-use crate::testfile::{Definition, Language};
+use crate::testfile::Language;
 
 /// What filling the slots came to.
 #[derive(Default)]
@@ -125,13 +125,7 @@ impl<'a> PassWriter<'a> {
     }
 
     fn defined_names(&self, timeline: &Timeline) -> FxHashSet<&'a str> {
-        let lines = self
-            .file
-            .lines
-            .iter()
-            .enumerate()
-            .filter(|(index, line)| line.context.function == Some(*index) && !timeline.at(*index).disable);
-        lines.filter_map(|(_, line)| Definition::of_either(line.code())).map(Definition::name).collect()
+        self.file.defined_functions().filter(|&(index, _)| !timeline.at(index).disable).map(|(_, name)| name).collect()
     }
 
     fn report_gaps(&self, session: &Session, runs: &[usize], gaps: Vec<checks::Gap>, draft: &mut Draft) {
