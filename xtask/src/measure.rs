@@ -52,3 +52,10 @@ pub fn cost_of(command: &mut Command, is_watched: bool) -> Result<Cost> {
     child.wait()?;
     Ok(Cost { wall: start.elapsed(), cpu: children_cpu() - cpu, own_cpu, peak_megabytes })
 }
+
+/// In seconds, and not a number if there are no costs. Of three or more, the first only warms the caches.
+pub fn median(costs: &[Cost], part: fn(&Cost) -> Duration) -> f64 {
+    let mut times: Vec<Duration> = costs.iter().skip(usize::from(costs.len() > 2)).map(part).collect();
+    times.sort();
+    times.get(times.len().saturating_sub(1) / 2).map_or(f64::NAN, Duration::as_secs_f64)
+}

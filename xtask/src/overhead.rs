@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::measure::{Cost, cost_of};
+use crate::measure::{Cost, cost_of, median};
 use crate::{succeed, tree};
 
 #[derive(clap::Args)]
@@ -99,7 +99,6 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 fn median_time(command: &mut Command, runs: usize) -> Result<Duration> {
-    let mut times = (0..runs).map(|_| Ok(cost_of(command, false)?.wall)).collect::<Result<Vec<_>>>()?;
-    times.sort();
-    Ok(times[runs / 2])
+    let costs = (0..runs).map(|_| cost_of(command, false)).collect::<Result<Vec<_>>>()?;
+    Ok(Duration::from_secs_f64(median(&costs, |it| it.wall)))
 }

@@ -131,20 +131,14 @@ impl Comparison<'_> {
                 Theirs::Failed => (Class::CannotRun, String::new()),
                 Theirs::Unsettled => (Class::UpstreamIsWrong, "its result never settles".into()),
                 Theirs::Settled(_) if lit.is_none() => (Class::Identical, String::new()),
-                Theirs::Settled(_) if lit == Some("UNSUPPORTED") && !ours.is_done() => {
-                    (Class::CannotRun, String::new())
-                }
+
                 Theirs::Settled(_) if matches!(lit, Some("FAIL" | "UNRESOLVED" | "XPASS")) => {
                     (Class::UpstreamIsWrong, "its result fails lit".into())
                 }
-                // Upstream changes nothing, and utc says that there is nothing for it to do.
-                Theirs::Settled(_)
-                    if self.is_identical(test) && ours.complaint().is_some_and(|it| it.contains("no RUN line")) =>
-                {
-                    (Class::Identical, String::new())
-                }
                 Theirs::Settled(bytes) => match checks::loss(&self.input(test)?, &bytes) {
                     Some(loss) => (Class::UpstreamIsWrong, format!("its result loses {loss}")),
+                    // Upstream changes nothing either.
+                    None if self.is_identical(test) && ours.has_nothing_to_do() => (Class::Identical, String::new()),
                     None => (Class::Differs, String::new()),
                 },
             };

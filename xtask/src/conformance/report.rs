@@ -25,6 +25,9 @@ pub fn print(findings: &[Finding], chosen: usize, work: &Path) -> Result<()> {
         100.0 * identical as f64 / (identical + differs).max(1) as f64
     );
 
+    let idle = all.iter().filter(|it| it.class == Class::Identical && !it.ours.is_done()).count();
+    println!("Of those, {idle} are tests that upstream leaves unchanged and utc skips or refuses.");
+
     let mut fates: BTreeMap<&str, usize> = BTreeMap::new();
     findings
         .iter()

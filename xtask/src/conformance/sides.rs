@@ -26,6 +26,11 @@ impl Verdict {
         matches!(self.0["status"].as_str(), Some("updated" | "up-to-date"))
     }
 
+    /// It has no RUN line to generate from, or lit's conditions rule it out.
+    pub fn has_nothing_to_do(&self) -> bool {
+        self.0["status"] == "skipped" || self.complaint().is_some_and(|it| it.contains("no RUN line"))
+    }
+
     /// Why it was refused or skipped, or why its exit status was not 0.
     pub fn complaint(&self) -> Option<&str> {
         self.0["error"]["message"].as_str().or(self.0["reason"].as_str())

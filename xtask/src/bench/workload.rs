@@ -1,0 +1,65 @@
+//! The tests that are timed together, in a folder of their own.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use crate::tree::{self, Test};
+
+pub struct Workload {
+    pub name: String,
+    pub folder: PathBuf,
+    pub tests: Vec<(Test, Vec<u8>)>,
+}
+
+impl Workload {
+    pub fn of_path(path: &Path, folder: PathBuf) -> Result<Self> {
+        let base = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
+        let mut tests = Vec::new();
+        for file in tree::files_in(path).filter(|file| !Path::new(&format!("{}.expected", file.display())).exists()) {
+            let name = file.strip_prefix(base)?.to_string_lossy().trim_end_matches(".expected").to_owned();
+            let bytes = fs::read(&file)?;
+            tree::write(&folder.join(&name), &bytes)?;
+            tests.extend(tree::script_of(&file).map(|script| (Test { path: name.into(), script }, bytes)));
+        }
+        ensure!(!tests.is_empty(), "{} holds no generated test", path.display());
+        Ok(Self { name: path.file_name().unwrap_or_default().display().to_string(), folder, tests })
+    }
+
+    pub fn of_sample(tree: &Path, count: usize, seed: u64, folder: PathBuf) -> Result<Self> {
+        tree::copy_suites(tree, &folder)?;
+        let with_bytes = |test: Test| fs::read(folder.join(&test.path)).map(|bytes| (test, bytes));
+        let tests = tree::generated_tests(&folder, Some((count, seed))).into_iter().map(with_bytes);
+        Ok(Self { name: format!("{count} tests of the tree"), tests: tests.collect::<Result<_, _>>()?, folder })
+    }
+
+    /// A workload for each test.
+    pub fn singles(&self) -> impl Iterator<Item = Self> {
+        self.tests.iter().map(|test| Self {
+            name: test.0.path.display().to_string(),
+            folder: self.folder.clone(),
+            tests: vec![test.clone()],
+        })
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.tests.iter().map(|(test, _)| test.path.as_path())
+    }
+
+    /// The script that a user of upstream would call.
+    pub fn script(&self, cores: usize) -> (&str, Option<String>) {
+        match &self.tests[..] {
+            [(only, _)] => (&only.script, None),
+            _ => ("update_any_test_checks.py", Some(format!("-j{cores}"))),
+        }
+    }
+
+    pub fn restore(&self, is_stale: bool) -> Result<()> {
+        let last_check = regex::bytes::Regex::new(r"(?s-u)^(.*\n(?:[ \t]*[;#]|//) [-A-Z0-9_]+:) +[^ {\n]")?;
+        self.tests.iter().try_for_each(|(test, bytes)| {
+            let damaged = is_stale.then(|| last_check.replace(bytes, &b"$1 stale"[..]));
+            tree::write(&self.folder.join(&test.path), damaged.as_deref().unwrap_or(bytes))
+        })
+    }
+}
