@@ -5,7 +5,8 @@ use std::collections::VecDeque;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::block::{Block, OldBodies};
-use super::sharing::{CheckedOutput, Choice, Sharing};
+use super::prefixes::Choice;
+use super::sharing::{CheckedOutput, Sharing};
 use super::variables::{Naming, Numbering, Scope, Variables};
 use super::{Care, Gap};
 use crate::kind::Kind;
@@ -81,7 +82,7 @@ impl<'a> FunctionChecks<'a> {
             for function in self.sharing.functions[self.sharing.prefixes.runs_of[prefix][0]].clone() {
                 if !self.written[prefix].contains_key(function.name.as_str()) {
                     lines.extend((self.block_count > 0).then(|| self.marker.to_owned()));
-                    self.block(&function.name, &Choice { prefix, visible: vec![prefix] }, options, false, lines);
+                    self.block(&function.name, &Choice::alone(prefix), options, false, lines);
                 }
             }
         }
@@ -113,7 +114,7 @@ impl<'a> FunctionChecks<'a> {
             }
             if ready.is_some() {
                 lines.extend((self.block_count > 0).then(|| self.marker.to_owned()));
-                self.block(name, &Choice { prefix, visible: vec![prefix] }, options, false, lines);
+                self.block(name, &Choice::alone(prefix), options, false, lines);
             }
         }
     }

@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::FunctionChecks;
 use super::block::{ir_dialect, prepared};
+use super::prefixes::{Choice, Strategy};
 use super::values::Dialect;
 use super::variables::Variables;
 use crate::error::Result;
@@ -73,11 +74,9 @@ impl<'a> FunctionChecks<'a> {
         let mut chosen: Vec<(usize, Pending)> = Vec::new();
         let of_run = self.sharing.prefixes.of_run.clone();
         if self.care.one_block_per_run {
-            let lines_of = |run: usize| self.globals_of(run, kinds).into_iter().map(|global| &global.line);
-            let runs_of = &self.sharing.prefixes.runs_of;
-            let agree =
-                |prefix: usize| runs_of[prefix].iter().all(|&run| lines_of(run).eq(lines_of(runs_of[prefix][0])));
-            for prefix in self.sharing.prefixes.cover(agree) {
+            let lines_of = |run: usize| Vec::from_iter(self.globals_of(run, kinds).into_iter().map(|it| &it.line));
+            let prefixes = &self.sharing.prefixes;
+            for Choice { prefix, .. } in prefixes.choose(Strategy::ExactCover, |it| prefixes.agree(it, lines_of)) {
                 let run = self.sharing.prefixes.runs_of[prefix][0];
                 chosen
                     .push((prefix, self.global_checks(self.globals_of(run, kinds), &of_run[run], &[prefix], options)?));

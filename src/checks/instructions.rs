@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::sharing::Prefixes;
+use super::prefixes::{Choice, Prefixes, Strategy};
 use super::values::Dialect;
 use super::variables::{Naming, Numbering, Variables};
 use super::{Care, Gap};
@@ -44,19 +44,15 @@ impl<'a> InstructionChecks<'a> {
         is_owed: impl Fn(&str) -> bool,
         lines: &mut Vec<String>,
     ) -> Option<Gap> {
-        let runs_of = &self.prefixes.runs_of;
-        let agree = |prefix: usize| runs_of[prefix].iter().all(|&run| answers[run] == answers[runs_of[prefix][0]]);
-        let mut chosen =
-            if self.care.one_block_per_run { self.prefixes.cover(agree) } else { self.widest_first(agree) };
+        let agree = |prefix: usize| self.prefixes.agree(prefix, |run| answers[run]);
+        let mut chosen = self.prefixes.choose(Strategy::WidestFirst.unless_repaired(self.care), agree);
         if self.release.sorts_mc_prefixes() {
-            chosen.sort_by_key(|&prefix| self.prefixes.names[prefix]);
+            chosen.sort_by_key(|choice| self.prefixes.names[choice.prefix]);
         }
-        let is_covered = |run: usize| self.prefixes.of_run[run].iter().any(|prefix| chosen.contains(prefix));
-        let uncovered: Vec<usize> =
-            (0..answers.len()).filter(|&run| !is_covered(run) && !answers[run].is_empty()).collect();
+        let uncovered: Vec<usize> = self.prefixes.uncovered(&chosen).filter(|&run| !answers[run].is_empty()).collect();
 
         let first = lines.len();
-        for prefix in chosen {
+        for Choice { prefix, .. } in chosen {
             self.is_used[prefix] = true;
             let (marker, name) = (self.marker, self.prefixes.names[prefix]);
             match answers[self.prefixes.runs_of[prefix][0]] {
@@ -95,18 +91,6 @@ impl<'a> InstructionChecks<'a> {
         })
     }
 
-    /// Upstream's choice. A prefix that is turned down still uses up its runs.
-    fn widest_first(&self, agree: impl Fn(usize) -> bool) -> Vec<usize> {
-        let runs_of = &self.prefixes.runs_of;
-        let mut usable: Vec<usize> = (0..runs_of.len()).filter(|&prefix| agree(prefix)).collect();
-        usable.sort_by_key(|&prefix| std::cmp::Reverse(runs_of[prefix].len()));
-        let mut is_spent = vec![false; self.prefixes.of_run.len()];
-        usable.retain(|&prefix| {
-            runs_of[prefix].iter().filter(|&&run| std::mem::replace(&mut is_spent[run], true)).count() == 0
-        });
-        usable
-    }
-
     fn literal<'t>(&self, text: &'t str) -> Cow<'t, str> {
         if self.care.is_verbatim { escaped(text) } else { text.into() }
     }
@@ -134,8 +118,8 @@ impl<'a> InstructionChecks<'a> {
 
     /// What `--sort` orders a disassembler's line by.
     pub fn least_encoding(&self, answers: &[&Answer]) -> Option<String> {
-        let agreed =
-            self.prefixes.runs_of.iter().filter(|runs| runs.iter().all(|&run| answers[run] == answers[runs[0]]));
+        let agreed = (0..self.prefixes.names.len()).filter(|&prefix| self.prefixes.agree(prefix, |run| answers[run]));
+        let agreed = agreed.map(|prefix| &self.prefixes.runs_of[prefix]);
         let texts = agreed
             .filter_map(|runs| if let Answer::Lines(lines) = answers[runs[0]] { Some(lines.join("\n")) } else { None });
         texts.filter(|text| text.contains("encoding:")).min()

@@ -9,6 +9,7 @@ mod globals;
 mod instructions;
 mod keywords;
 mod matching;
+mod prefixes;
 mod report;
 mod sharing;
 mod stable;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::sharing::Prefixes;
+use super::prefixes::{Prefixes, Strategy};
 use super::{Care, Gap};
 
 pub fn trace_checks(prefix: &str, output: &str, care: Care) -> Vec<String> {
@@ -34,11 +34,7 @@ pub fn report_checks(runs: &[(&[String], &str)], silenced: &[&str], care: Care) 
     let mut gaps = Vec::new();
     for position in 0..columns.iter().map(Vec::len).max().unwrap_or(0) {
         let texts: Vec<&str> = columns.iter().map(|column| column.get(position).copied().unwrap_or_default()).collect();
-        let variants = variants(&texts, &prefixes, care);
-        let is_covered = |run: usize| {
-            variants.iter().flat_map(|(_, names)| names).any(|name| runs[run].0.iter().any(|own| own == name))
-        };
-        let uncovered: Vec<usize> = (0..runs.len()).filter(|&run| !texts[run].is_empty() && !is_covered(run)).collect();
+        let (variants, uncovered) = variants(&texts, &prefixes, care);
         if let Some(&run) = uncovered.first() {
             let subject = format!("the table that starts `{}`", texts[run].lines().next().unwrap_or_default().trim());
             let is_loss = variants.iter().any(|(text, names)| !text.is_empty() && names.is_empty());
@@ -104,28 +100,18 @@ fn aligned(outputs: &[Vec<String>]) -> Vec<Vec<&str>> {
 
 type Variant<'a> = (&'a str, BTreeSet<&'a str>);
 
-/// Each distinct text, with the prefixes to write it under.
-fn variants<'a>(texts: &[&'a str], prefixes: &Prefixes<'a>, care: Care) -> Vec<Variant<'a>> {
-    let is_exclusive =
-        |prefix: usize| prefixes.runs_of[prefix].iter().all(|&run| texts[run] == texts[prefixes.runs_of[prefix][0]]);
-    let exact = care.one_block_per_run.then(|| prefixes.cover(is_exclusive));
+/// Each distinct text, with the prefixes to write it under, and the runs that have none of those.
+fn variants<'a>(texts: &[&'a str], prefixes: &Prefixes<'a>, care: Care) -> (Vec<Variant<'a>>, Vec<usize>) {
     let firsts = (0..texts.len()).filter(|&run| !texts[..run].contains(&texts[run]));
-    let variants = firsts.map(|first| {
-        let usable = |run: usize| -> BTreeSet<&str> {
-            let own = prefixes.of_run[run]
-                .iter()
-                .filter(|&&prefix| exact.as_ref().map_or(is_exclusive(prefix), |it| it.contains(&prefix)));
-            own.map(|&prefix| prefixes.names[prefix]).collect()
-        };
-        let choices: Vec<BTreeSet<&str>> =
-            (first..texts.len()).filter(|&run| texts[run] == texts[first]).map(usable).collect();
-        let names = match choices[0].iter().find(|name| choices.iter().all(|choice| choice.contains(*name))) {
-            Some(&name) => BTreeSet::from([name]),
-            None => choices.iter().filter_map(|choice| choice.first().copied()).collect(),
-        };
-        (texts[first], names)
+    let classes: Vec<Vec<usize>> =
+        firsts.map(|first| (first..texts.len()).filter(|&run| texts[run] == texts[first]).collect()).collect();
+    let strategy = Strategy::Alphabetical { classes: &classes }.unless_repaired(care);
+    let chosen = prefixes.choose(strategy, |prefix| prefixes.agree(prefix, |run| texts[run]));
+    let variants = classes.iter().map(|class| {
+        let own = chosen.iter().filter(|choice| class.contains(&prefixes.runs_of[choice.prefix][0]));
+        (texts[class[0]], own.map(|choice| prefixes.names[choice.prefix]).collect())
     });
-    variants.collect()
+    (variants.collect(), prefixes.uncovered(&chosen).filter(|&run| !texts[run].is_empty()).collect())
 }
 
 /// Texts of one length and with one heading are written as one table, with the rows that differ repeated.

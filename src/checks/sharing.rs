@@ -1,8 +1,8 @@
-//! Which RUN lines agree on a function, and so which of their prefixes its checks are written under.
+//! Which RUN lines agree on a function, and so which of their prefixes its checks may be written under.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cover::exact_cover;
+use super::prefixes::{Choice, Prefixes, Strategy};
 use super::values::{Dialect, IrDialect, Occurrence, Sigil};
 use crate::output::{Format, Function, Listing};
 
@@ -14,56 +14,12 @@ pub struct CheckedOutput<'a> {
     pub forgets_variables: bool,
 }
 
-/// The prefixes of some runs, each once, in the order met.
-pub struct Prefixes<'a> {
-    pub names: Vec<&'a str>,
-    pub runs_of: Vec<Vec<usize>>,
-    pub of_run: Vec<Vec<usize>>,
-}
-
-impl<'a> Prefixes<'a> {
-    pub fn new(lists: impl Iterator<Item = &'a [String]>) -> Self {
-        let mut prefixes = Self { names: Vec::new(), runs_of: Vec::new(), of_run: Vec::new() };
-        let mut index_of = FxHashMap::default();
-        for (run, list) in lists.enumerate() {
-            let mut own = Vec::new();
-            for name in list {
-                let index = *index_of.entry(name).or_insert_with(|| {
-                    prefixes.names.push(name);
-                    prefixes.runs_of.push(Vec::new());
-                    prefixes.names.len() - 1
-                });
-                if !own.contains(&index) {
-                    prefixes.runs_of[index].push(run);
-                    own.push(index);
-                }
-            }
-            prefixes.of_run.push(own);
-        }
-        prefixes
-    }
-
-    /// Among those that `is_usable`, prefixes that give each run at most one block.
-    pub fn cover(&self, is_usable: impl Fn(usize) -> bool) -> Vec<usize> {
-        let usable: Vec<usize> = (0..self.names.len()).filter(|&prefix| is_usable(prefix)).collect();
-        let candidates: Vec<&[usize]> = usable.iter().map(|&prefix| self.runs_of[prefix].as_slice()).collect();
-        exact_cover(self.of_run.len(), &candidates).into_iter().map(|index| usable[index]).collect()
-    }
-}
-
 /// A function as the RUN lines of one prefix have it.
 #[derive(Clone, Copy)]
 pub struct Shared<'a> {
     pub function: &'a Function,
     pub arguments: &'a str,
     pub body: &'a str,
-}
-
-/// A prefix to write a block under.
-pub struct Choice {
-    pub prefix: usize,
-    /// The prefixes whose variables the block may use.
-    pub visible: Vec<usize>,
 }
 
 pub struct Sharing<'a> {
@@ -121,7 +77,6 @@ impl<'a> Sharing<'a> {
         self.by_name[run].get(name).copied()
     }
 
-    /// Each run takes the first of its prefixes that has the function, unless it meets one that is already taken.
     pub fn choose_as_upstream(&self, name: &str, prefers_common: bool) -> Vec<Choice> {
         let is_machine_ir = matches!(self.format, Format::Mir | Format::ValueTracking);
         let mut is_excluded = vec![false; self.shared.len()];
@@ -130,34 +85,16 @@ impl<'a> Sharing<'a> {
                 own.iter().for_each(|&prefix| is_excluded[prefix] = true);
             }
         }
-        let mut choices: Vec<Choice> = Vec::new();
-        let mut is_taken = vec![false; self.shared.len()];
-        for own in &self.prefixes.of_run {
-            let mut own = own.clone();
-            if prefers_common {
-                own.sort_by_key(|&prefix| std::cmp::Reverse(self.prefixes.runs_of[prefix].len()));
-            }
-            for (position, &prefix) in own.iter().enumerate() {
-                if is_taken[prefix] {
-                    break;
-                }
-                let Some(shared) = self.shared(prefix, name).filter(|_| !is_excluded[prefix]) else { continue };
-                is_taken[prefix] = true;
-                choices.push(Choice { prefix, visible: own[..=position].to_vec() });
-                // After a body that the filters have emptied, upstream goes on to the run's next prefix.
-                if is_machine_ir || !shared.body.is_empty() {
-                    break;
-                }
-            }
-        }
-        choices
+        // After a body that the filters have emptied, upstream goes on to the run's next prefix.
+        let is_hollow = |prefix| !is_machine_ir && self.shared(prefix, name).is_some_and(|it| it.body.is_empty());
+        let is_usable = |prefix: usize| !is_excluded[prefix] && self.shared(prefix, name).is_some();
+        self.prefixes.choose(Strategy::FirstFit { prefers_common, is_hollow: &is_hollow }, is_usable)
     }
 
     pub fn choose_exactly(&self, name: &str) -> Vec<Choice> {
         let all_have_it =
             |prefix: usize| self.prefixes.runs_of[prefix].iter().all(|&run| self.by_name[run].contains_key(name));
-        let chosen = self.prefixes.cover(|prefix| self.shared(prefix, name).is_some() && all_have_it(prefix));
-        chosen.into_iter().map(|prefix| Choice { prefix, visible: vec![prefix] }).collect()
+        self.prefixes.choose(Strategy::ExactCover, |prefix| self.shared(prefix, name).is_some() && all_have_it(prefix))
     }
 
     /// What each run prints for the function, with one text for all that could share their checks.
