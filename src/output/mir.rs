@@ -26,6 +26,7 @@ pub fn read(output: &str, reading: Reading) -> Result<Vec<Function>> {
         let body = &output[body_line + heading.len() + 1..end];
         let body = registers::named(body.strip_suffix('\n').unwrap_or(body), reading);
         let written = line.trim_start()["name:".len()..].trim();
+        let body = if reading.release.filters_mir() { filtered(&body, reading)? } else { body };
         functions.push(Function {
             name: definition.name().to_owned(),
             label: format!("name: {written}"),
@@ -34,12 +35,17 @@ pub fn read(output: &str, reading: Reading) -> Result<Vec<Function>> {
                 attributes: fixed_stack(&output[start..body_line]).to_owned(),
                 ..Signature::default()
             },
-            body: if reading.release.filters_mir() { filtered(&body, reading)? } else { body },
+            shared_body: with_equal_addresses(&body),
+            body,
             is_passed_over: !consists_of(written, |byte| is_word(byte) || b".-".contains(&byte)),
-            shared_body: None,
         });
     }
     Ok(functions)
+}
+
+/// Metadata that has no number is printed as its address, on which no two runs agree.
+fn with_equal_addresses(body: &str) -> Option<String> {
+    body.contains("<0x").then(|| regex!("<0x[0-9a-f]{6,}>").replace_all(body, "<0x000000>").into_owned())
 }
 
 fn fixed_stack(properties: &str) -> &str {
