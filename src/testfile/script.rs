@@ -63,6 +63,11 @@ impl TestFile<'_> {
                 continue;
             }
             let text = &line[at + spelling.len()..];
+            if text.contains('\r') {
+                let message =
+                    "lit does not take a carriage return alone for a line ending; save the test with LF or CRLF";
+                return Err(Error::Malformed { line: index + 1, message: message.into() });
+            }
             match script.iter_mut().rfind(|earlier| earlier.keyword == keyword).filter(|it| it.is_unfinished()) {
                 _ if keyword == Keyword::End && text.is_empty() => break,
                 _ if keyword == Keyword::End => {}
