@@ -16,6 +16,15 @@ pub fn feeds_filecheck(commands: &[Command]) -> bool {
     commands.last().is_some_and(|last| last.tool() == "FileCheck")
 }
 
+/// The prefixes that a line of a script gives FileCheck, read with nothing expanded.
+pub fn named_prefixes(text: &str) -> Vec<String> {
+    let commands = super::shell::parse(text).unwrap_or_default().into_iter().flat_map(|pipeline| pipeline.commands);
+    let words: Vec<Word> = commands.flat_map(|command| command.words).collect();
+    // A quoted word may be a command of its own.
+    let command = Command::new(["FileCheck"].into_iter().chain(words.iter().flat_map(|it| it.text.split_whitespace())));
+    FileCheck::of(&command).map(|it| it.prefixes).unwrap_or_default()
+}
+
 impl FileCheck {
     pub fn of(command: &Command) -> Option<Self> {
         if command.tool() != "FileCheck" {

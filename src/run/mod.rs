@@ -13,6 +13,7 @@ mod unix;
 mod workspace;
 
 pub use execute::{Output, Runner, ShellState};
+pub use filecheck::named_prefixes;
 pub use plan::{Expectation, Plan, Run};
 pub use process::{Running, quoted};
 pub use shell::{Command, Expect, Redirect, Word};

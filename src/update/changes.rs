@@ -119,7 +119,7 @@ impl Checked<'_> {
 pub(super) fn prefix_lists(file: &TestFile) -> Vec<Vec<String>> {
     let script = file.script().unwrap_or_default();
     let lists = script.iter().filter(|line| line.text.contains("FileCheck") || line.text.contains("check-prefix"));
-    lists.map(|line| super::tidy::named_prefixes(&line.text)).collect()
+    lists.map(|line| crate::run::named_prefixes(&line.text)).collect()
 }
 
 /// The largest growth comes first.

@@ -9,18 +9,8 @@ use super::session::Session;
 use super::{Note, Outcome, Regenerated, Request, Test, regenerate};
 use crate::error::{Error, Result};
 use crate::kind::Kind;
-use crate::run::Expectation;
+use crate::run::{Expectation, named_prefixes};
 use crate::testfile::{Keyword, Language, Preamble, ScriptLine, Source, TestFile};
-use crate::text::regex;
-
-/// The prefixes that a command's text gives FileCheck.
-pub(super) fn named_prefixes(text: &str) -> Vec<String> {
-    let lists = regex!(r#"check-prefix(?:es)?[= ]+["']?([-0-9A-Za-z_,]+)"#).captures_iter(text);
-    let mut prefixes: Vec<String> =
-        lists.flat_map(|found| found[1].split(',').map(str::to_owned).collect::<Vec<_>>()).collect();
-    prefixes.extend(prefixes.is_empty().then(|| "CHECK".into()));
-    prefixes
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tidying {
@@ -97,7 +87,10 @@ fn editable(file: &TestFile) -> Result<Option<Vec<PrefixedLine>>> {
         .filter(|line| line.text.contains("FileCheck") || line.text.contains("check-prefix"))
         .collect();
     let is_plain = |line: &ScriptLine| {
-        line.keyword == Keyword::Run && line.text.matches("FileCheck").count() == 1 && !line.text.contains("%{")
+        line.keyword == Keyword::Run
+            && line.text.matches("FileCheck").count() == 1
+            && !line.text.contains("%{")
+            && !named_prefixes(&line.text).concat().contains('%')
     };
     Ok(uses
         .iter()
