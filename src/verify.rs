@@ -23,8 +23,8 @@ type Question = [u64; 3];
 #[derive(Default)]
 pub struct Verifier {
     verdicts: FxHashMap<Question, Option<ToolFailure>>,
-    /// Already reading the checks of the text with this hash.
-    waiting: Mutex<Vec<(u64, Command, Running)>>,
+    /// Put before anyone asked.
+    pending: Mutex<FxHashMap<Question, Running>>,
 }
 
 fn command_for(plan: &Plan, run: usize, allows_unused_prefixes: bool) -> Command {
@@ -41,23 +41,42 @@ fn start(runner: Runner, command: &Command, line: usize) -> Result<Running> {
     })
 }
 
+fn question(text: u64, command: &Command, output: &Output) -> Question {
+    [text, FxBuildHasher.hash_one(command), FxBuildHasher.hash_one(output)]
+}
+
 impl Verifier {
-    /// Starts FileCheck on a text that may well be up to date, so that it reads the checks while the compiler runs.
-    pub fn start_early(&mut self, runner: Runner, plan: &Plan, text: &[u8], allows_unused_prefixes: bool) {
-        let (text, waiting) = (FxBuildHasher.hash_one(text), self.waiting.get_mut().unwrap());
+    /// Carries out the plan of a text that may well be up to date, with FileCheck on the idle cores: it reads the
+    /// checks while the compilers run, and matches them while the new text is drafted.
+    pub fn execute_alongside(
+        &mut self,
+        runner: Runner,
+        plan: &Plan,
+        text: &[u8],
+        allows_unused_prefixes: bool,
+    ) -> Vec<Option<Result<Output>>> {
+        let mut started: Vec<(usize, Command, Running)> = Vec::new();
         for run in (0..plan.runs.len()).filter(|&run| plan.runs[run].filecheck.checks_the_test()) {
             let command = command_for(plan, run, allows_unused_prefixes);
-            if waiting.len() < 2 * rayon::current_num_threads()
-                && waiting.iter().all(|(_, started, _)| *started != command)
+            if started.len() < 2 * rayon::current_num_threads() && started.iter().all(|(_, other, _)| *other != command)
             {
                 // A failure to start is met again, and reported, when the verdict is wanted.
-                waiting.extend(start(runner, &command, plan.number(run)).ok().map(|running| (text, command, running)));
+                started.extend(start(runner, &command, plan.number(run)).ok().map(|running| (run, command, running)));
             }
         }
+        let (text, outputs) = (FxBuildHasher.hash_one(text), runner.execute(plan));
+        for (run, command, running) in started {
+            if let Some(Ok(output)) = &outputs[run]
+                && let Ok(running) = running.fed_in_background(output.clone())
+            {
+                self.pending.get_mut().unwrap().insert(question(text, &command, output), running);
+            }
+        }
+        outputs
     }
 
-    pub fn cancel_early_starts(&mut self) {
-        self.waiting.get_mut().unwrap().clear();
+    pub fn cancel_pending(&mut self) {
+        self.pending.get_mut().unwrap().clear();
     }
 
     /// `runner`'s `%s` holds `text`.
@@ -71,7 +90,7 @@ impl Verifier {
         let text = FxBuildHasher.hash_one(text);
         let ask = |&(run, output): &(usize, &Output)| {
             let command = command_for(plan, run, allows_unused_prefixes);
-            ([text, FxBuildHasher.hash_one(&command), FxBuildHasher.hash_one(output)], command)
+            (question(text, &command, output), command)
         };
         let questions: Vec<(Question, Command)> = outputs.iter().map(ask).collect();
         let mut open: FxHashMap<Question, usize> =
@@ -82,14 +101,8 @@ impl Verifier {
 
         let verdicts = open.into_iter().par_bridge().map(|index| {
             let ((question, command), (run, output)) = (&questions[index], outputs[index]);
-            let early = {
-                let mut waiting = self.waiting.lock().unwrap();
-                waiting
-                    .iter()
-                    .position(|(hash, started, _)| *hash == text && started == command)
-                    .map(|at| waiting.swap_remove(at).2)
-            };
-            let running = early.map_or_else(|| start(runner, command, plan.number(run)), Ok)?;
+            let pending = self.pending.lock().unwrap().remove(question);
+            let running = pending.map_or_else(|| start(runner, command, plan.number(run)), Ok)?;
             match running.finish(output)?.failure {
                 // That is no verdict, and no repair would bring one.
                 Some(failure) if matches!(failure.ending, Ending::TimedOut(_) | Ending::Signal(_)) => {

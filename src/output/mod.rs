@@ -13,6 +13,7 @@ mod tbaa;
 
 use std::borrow::Cow;
 
+use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
 pub use asm::Target;
@@ -133,7 +134,7 @@ impl Format {
 /// An output as text, with Unix line endings, and without any bitcode that follows what a pass has printed.
 pub fn decoded(output: &[u8]) -> Cow<'_, str> {
     let output = &output[..memchr::memmem::find(output, BITCODE).unwrap_or(output.len())];
-    let text = String::from_utf8_lossy(output);
+    let text = output.to_str_lossy();
     if memchr::memchr(b'\r', output).is_some() { text.replace("\r\n", "\n").into() } else { text }
 }
 

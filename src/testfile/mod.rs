@@ -14,6 +14,8 @@ mod templates;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
+use bstr::ByteSlice;
+
 pub use c::declarations;
 pub use conflict::without_conflict_markers;
 pub use directive::{Directive, Suffix};
@@ -69,7 +71,7 @@ pub struct Context {
 impl<'a> Source<'a> {
     pub fn new(file: &'a [u8]) -> Self {
         let bytes = file.strip_prefix(BYTE_ORDER_MARK).unwrap_or(file);
-        Self { has_byte_order_mark: bytes.len() < file.len(), bytes, text: String::from_utf8_lossy(bytes) }
+        Self { has_byte_order_mark: bytes.len() < file.len(), bytes, text: bytes.to_str_lossy() }
     }
 
     pub fn parse(&self, language: Language) -> TestFile<'_> {

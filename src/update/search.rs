@@ -168,7 +168,7 @@ impl Search<'_, '_> {
         if current.bytes == self.text {
             return Ok(current);
         }
-        self.session.verifier.cancel_early_starts();
+        self.session.verifier.cancel_pending();
         for _ in 1..MAX_ROUNDS {
             if !current.losses(self.session.request).is_empty() || Preamble::of(&current.bytes).headers.is_empty() {
                 return Ok(current);

@@ -114,12 +114,14 @@ impl<'a> Session<'a> {
             }
         };
         let workspace = self.workspace(text)?;
-        if self.executions.is_empty() && self.has_header && self.request.has_idle_cores && self.request.verifies {
-            let mut verifier = std::mem::take(&mut self.verifier);
-            verifier.start_early(self.runner(&workspace.paths), &plan, text, self.test.config.allows_unused_prefixes);
-            self.verifier = verifier;
-        }
-        let outputs = self.runner(&workspace.paths).execute(&plan);
+        let may_be_current = self.executions.is_empty() && self.has_header;
+        let mut verifier = std::mem::take(&mut self.verifier);
+        let runner = self.runner(&workspace.paths);
+        let outputs = match may_be_current && self.request.has_idle_cores && self.request.verifies {
+            true => verifier.execute_alongside(runner, &plan, text, self.test.config.allows_unused_prefixes),
+            false => runner.execute(&plan),
+        };
+        self.verifier = verifier;
         let execution =
             Arc::new(Execution { text: text.to_vec(), plan, workspace, outputs, validity: Default::default() });
         // A search for repairs may try many texts, each with outputs of its own.
