@@ -68,6 +68,22 @@ pub fn lines_with_offsets(text: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
+/// The index and text of each line that holds one of `needles`, in order. The other lines cost next to nothing.
+pub fn lines_holding<'a>(text: &'a str, needles: &[&str]) -> Vec<(usize, &'a str)> {
+    let mut found: Vec<usize> = needles.iter().flat_map(|it| memchr::memmem::find_iter(text.as_bytes(), it)).collect();
+    found.sort_unstable();
+    let (mut lines, mut index, mut end) = (Vec::new(), 0, 0);
+    for at in found {
+        if at >= end {
+            index += memchr::memchr_iter(b'\n', &text.as_bytes()[end..at]).count();
+            let start = text[..at].rfind('\n').map_or(0, |newline| newline + 1);
+            end = text[at..].find('\n').map_or(text.len(), |length| at + length);
+            lines.push((index, &text[start..end]));
+        }
+    }
+    lines
+}
+
 /// Splits the name that follows an `@` from the rest. A quoted name keeps its quotes.
 pub fn split_ir_name(text: &str) -> (&str, &str) {
     match text.strip_prefix('"').and_then(|rest| rest.find('"')) {

@@ -23,7 +23,7 @@ pub use header::{Header, NOTE, Preamble, has_header};
 pub use ir::Definition;
 pub use language::Language;
 pub use prefixes::with_prefixes;
-pub use script::{Keyword, ScriptLine};
+pub use script::{Keyword, ScriptLine, script_of};
 pub use standing::{OldChecks, Standing, TRAILER_NOTE, labelled_function};
 pub use templates::{expand_templates, has_template};
 
@@ -74,16 +74,18 @@ impl<'a> Source<'a> {
         Self { has_byte_order_mark: bytes.len() < file.len(), bytes, text: bytes.to_str_lossy() }
     }
 
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
     pub fn parse(&self, language: Language) -> TestFile<'_> {
         let mut rest = self.bytes;
-        let texts = crate::text::lines_with_offsets(&self.text);
-        let mut lines: Vec<Line> = texts
-            .map(|(_, text)| {
-                let whole;
-                (whole, rest) = rest.split_at(memchr::memchr(b'\n', rest).map_or(rest.len(), |end| end + 1));
-                Line::new(whole, text)
-            })
-            .collect();
+        let mut lines = Vec::with_capacity(memchr::memchr_iter(b'\n', rest).count() + 1);
+        for (_, text) in crate::text::lines_with_offsets(&self.text) {
+            let whole;
+            (whole, rest) = rest.split_at(memchr::memchr(b'\n', rest).map_or(rest.len(), |end| end + 1));
+            lines.push(Line::new(whole, text));
+        }
         language.find_contexts(&mut lines);
         for line in lines.iter_mut().filter(|line| !line.context.starts_in_string) {
             line.directive = Directive::parse(line.text);
@@ -135,6 +137,10 @@ impl<'a> TestFile<'a> {
         self.text
     }
 
+    pub fn script(&self) -> crate::error::Result<Vec<ScriptLine>> {
+        script_of(self.text)
+    }
+
     /// The lines that a compiler reads, with their indices. An update never adds, drops or moves one past another.
     pub fn code_lines(&self) -> impl Iterator<Item = (usize, &Line<'a>)> {
         self.lines.iter().enumerate().filter(|(_, line)| !self.language.is_comment_or_blank(line))
@@ -148,11 +154,7 @@ impl<'a> TestFile<'a> {
 
     /// The indices of the lines that hold `needle`, in order.
     fn lines_holding(&self, needle: &str) -> Vec<usize> {
-        let start = self.text.as_ptr() as usize;
-        let line_at = |offset| self.lines.partition_point(|line| line.text.as_ptr() as usize - start <= offset) - 1;
-        let mut indices: Vec<usize> = memchr::memmem::find_iter(self.text.as_bytes(), needle).map(line_at).collect();
-        indices.dedup();
-        indices
+        crate::text::lines_holding(self.text, &[needle]).into_iter().map(|(index, _)| index).collect()
     }
 
     /// The file with each line as `edit` returns it, and without those for which it returns nothing.

@@ -1,7 +1,7 @@
 //! lit's directives, read as lit reads them: anywhere in a line, with continuations.
 
-use super::TestFile;
 use crate::error::{Error, Result};
+use crate::text::lines_holding;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Keyword {
@@ -46,72 +46,65 @@ impl ScriptLine {
     }
 }
 
-impl TestFile<'_> {
-    pub fn script(&self) -> Result<Vec<ScriptLine>> {
-        let mut indices: Vec<usize> = KEYWORDS.iter().flat_map(|(spelling, _)| self.lines_holding(spelling)).collect();
-        indices.sort_unstable();
-        indices.dedup();
-
-        let mut script: Vec<ScriptLine> = Vec::new();
-        for index in indices {
-            let line = self.lines[index].text;
-            let found =
-                KEYWORDS.iter().filter_map(|&(spelling, keyword)| Some((line.find(spelling)?, spelling, keyword)));
-            let Some((at, spelling, keyword)) = found.min_by_key(|(at, ..)| *at) else { continue };
-            // Upstream calls the variable for `%run` so. lit would choke on it; the update renames it.
-            if line[..at].trim_end_matches(|c: char| c.is_ascii_uppercase() || c == '_').ends_with("[[") {
-                continue;
-            }
-            let text = &line[at + spelling.len()..];
-            if text.contains('\r') {
-                let message =
-                    "lit does not take a carriage return alone for a line ending; save the test with LF or CRLF";
-                return Err(Error::Malformed { line: index + 1, message: message.into() });
-            }
-            match script.iter_mut().rfind(|earlier| earlier.keyword == keyword).filter(|it| it.is_unfinished()) {
-                _ if keyword == Keyword::End && text.is_empty() => break,
-                _ if keyword == Keyword::End => {}
-                Some(earlier) => {
-                    earlier.text.pop();
-                    earlier.lines.push(index);
-                    if keyword == Keyword::Run {
-                        earlier.text.push_str(text);
-                    } else {
-                        earlier.text = format!("{} {}", earlier.text.trim_end(), text.trim_start());
-                    }
-                }
-                None => {
-                    let starts_comment = matches!(line[..at].trim(), ";" | "#" | "//");
-                    script.push(ScriptLine { keyword, lines: vec![index], text: text.trim().into(), starts_comment });
+/// Needs no parsing of the test, so that its tools start at once.
+pub fn script_of(test: &str) -> Result<Vec<ScriptLine>> {
+    let mut script: Vec<ScriptLine> = Vec::new();
+    for (index, line) in lines_holding(test, &KEYWORDS.map(|(spelling, _)| spelling)) {
+        let line = line.trim_end();
+        let found = KEYWORDS.iter().filter_map(|&(spelling, keyword)| Some((line.find(spelling)?, spelling, keyword)));
+        let Some((at, spelling, keyword)) = found.min_by_key(|(at, ..)| *at) else { continue };
+        // Upstream calls the variable for `%run` so. lit would choke on it; the update renames it.
+        if line[..at].trim_end_matches(|c: char| c.is_ascii_uppercase() || c == '_').ends_with("[[") {
+            continue;
+        }
+        let text = &line[at + spelling.len()..];
+        if text.contains('\r') {
+            let message = "lit does not take a carriage return alone for a line ending; save the test with LF or CRLF";
+            return Err(Error::Malformed { line: index + 1, message: message.into() });
+        }
+        match script.iter_mut().rfind(|earlier| earlier.keyword == keyword).filter(|it| it.is_unfinished()) {
+            _ if keyword == Keyword::End && text.is_empty() => break,
+            _ if keyword == Keyword::End => {}
+            Some(earlier) => {
+                earlier.text.pop();
+                earlier.lines.push(index);
+                if keyword == Keyword::Run {
+                    earlier.text.push_str(text);
+                } else {
+                    earlier.text = format!("{} {}", earlier.text.trim_end(), text.trim_start());
                 }
             }
+            None => {
+                let starts_comment = matches!(line[..at].trim(), ";" | "#" | "//");
+                script.push(ScriptLine { keyword, lines: vec![index], text: text.trim().into(), starts_comment });
+            }
         }
-        match script.iter().find(|line| line.is_unfinished()) {
-            Some(line) => Err(Error::Malformed {
-                line: line.number(),
-                message: "the line ends in `\\` but nothing continues it".into(),
-            }),
-            None => Ok(script),
-        }
+    }
+    match script.iter().find(|line| line.is_unfinished()) {
+        Some(line) => Err(Error::Malformed {
+            line: line.number(),
+            message: "the line ends in `\\` but nothing continues it".into(),
+        }),
+        None => Ok(script),
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testfile::{Language, Source};
 
     #[test]
     fn continuations_join_and_end_stops() {
-        let source =
-            Source::new(b"; RUN: a \\  \r\n; RUN:   b\n;; REDEFINE: %{x} = \\\n; REDEFINE:  y\n; END.\n; RUN: c\n");
-        let script = source.parse(Language::Ir).script().unwrap();
+        let script =
+            script_of("; RUN: a \\  \r\n; RUN:   b\n;; REDEFINE: %{x} = \\\n; REDEFINE:  y\n; END.\n; RUN: c\n")
+                .unwrap();
+        assert_eq!((&script[0].lines[..], &script[1].lines[..]), (&[0, 1][..], &[2, 3][..]));
         let read: Vec<_> = script.iter().map(|line| (line.keyword, line.text.as_str(), line.starts_comment)).collect();
         assert_eq!(read, [(Keyword::Run, "a    b", true), (Keyword::Redefine, "%{x} = y", false)]);
     }
 
     #[test]
     fn an_unfinished_line_is_an_error() {
-        assert!(Source::new(b"; RUN: a \\\n").parse(Language::Ir).script().is_err());
+        assert!(script_of("; RUN: a \\\n").is_err());
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use crate::kind::Kind;
-use crate::testfile::{Directive, Language, OldChecks, Preamble, Source, Standing, Suffix, TestFile};
+use crate::testfile::{Directive, Language, OldChecks, Preamble, Source, Standing, Suffix, TestFile, script_of};
 use crate::text::{is_word, split_run};
 
 /// Reported as a function is, but with no instructions.
@@ -116,8 +116,8 @@ impl Checked<'_> {
 }
 
 /// The prefixes of each RUN line, read from its text so that nothing need be run.
-pub(super) fn prefix_lists(file: &TestFile) -> Vec<Vec<String>> {
-    let script = file.script().unwrap_or_default();
+pub(super) fn prefix_lists(test: &str) -> Vec<Vec<String>> {
+    let script = script_of(test).unwrap_or_default();
     let lists = script.iter().filter(|line| line.text.contains("FileCheck") || line.text.contains("check-prefix"));
     lists.map(|line| crate::run::named_prefixes(&line.text)).collect()
 }
@@ -126,11 +126,11 @@ pub(super) fn prefix_lists(file: &TestFile) -> Vec<Vec<String>> {
 pub fn changes(path: &std::path::Path, old: &[u8], new: &[u8]) -> Vec<FunctionChange> {
     let kind = Preamble::of(new).kind().unwrap_or(Kind::Opt);
     let sources = [old, new].map(Source::new);
-    let [old, new] = sources.each_ref().map(|source| source.parse(Language::of(path, Some(kind))));
-    let (mut old_lists, new_lists) = (prefix_lists(&old), prefix_lists(&new));
+    let [mut old_lists, new_lists] = sources.each_ref().map(|source| prefix_lists(source.text()));
     old_lists.resize(new_lists.len(), Vec::new());
-    let (before, after) = (checks_by_function(&old, kind, &old_lists), checks_by_function(&new, kind, &new_lists));
-
+    // One at a time, as a parsed test is many times the size of its text.
+    let [before, after] = [(&sources[0], &old_lists), (&sources[1], &new_lists)]
+        .map(|(source, lists)| checks_by_function(&source.parse(Language::of(path, Some(kind))), kind, lists));
     let nothing = vec![Checked::default(); new_lists.len()];
     let names = after.keys().chain(before.keys().filter(|name| !after.contains_key(*name)));
     let changes = names.filter_map(|name| {

@@ -11,7 +11,7 @@ use crate::kind::Kind;
 use crate::options::Options;
 use crate::output::{Answer, SourceFunction};
 use crate::run::{Expectation, Output, Paths, Plan, Runner, Workspace};
-use crate::testfile::{Keyword, Language, Preamble, ScriptLine, Source, TestFile};
+use crate::testfile::{Keyword, Language, Preamble, ScriptLine, Source, TestFile, script_of};
 use crate::verify::{Rejection, Verifier};
 
 /// The RUN lines' outputs for one text.
@@ -92,7 +92,7 @@ impl<'a> Session<'a> {
     /// What lit's conditions say of the test, which is known without running it.
     pub fn expectation(&mut self, text: &[u8]) -> Result<Expectation> {
         if self.executions.is_empty() && self.planned.is_none() {
-            self.planned = Some(self.plan(Source::new(text).parse(self.language).script()?)?);
+            self.planned = Some(self.plan(script_of(Source::new(text).text())?)?);
         }
         Ok(self.planned.as_ref().unwrap_or_else(|| &self.executions[0].plan).expectation.clone())
     }

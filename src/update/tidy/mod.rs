@@ -114,7 +114,7 @@ impl Tidier {
     fn checked(&self, text: &[u8]) -> Vec<(String, Vec<Vec<String>>)> {
         let source = Source::new(text);
         let file = source.parse(self.language);
-        let functions = checks_by_function(&file, self.kind, &prefix_lists(&file));
+        let functions = checks_by_function(&file, self.kind, &prefix_lists(file.text()));
         functions
             .into_iter()
             .map(|(name, runs)| (name.to_owned(), runs.iter().map(|it| it.without_names()).collect()))
