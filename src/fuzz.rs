@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use rustc_hash::FxHashSet;
 
-use crate::checks::{self, Care, CheckedOutput, FunctionChecks, OldBodies, Section};
+use crate::checks::{self, Care, CheckedOutput, FunctionChecks, OldBodies, Section, Style};
 use crate::config::Config;
 use crate::kind::Kind;
 use crate::options::{Options, parse_settings};
@@ -147,14 +147,14 @@ fn read_output(outputs: [&str; 2], random: &mut fastrand::Rng) {
     let prefixes = [["ALL".to_owned(), "A".into()], ["ALL".into(), "B".into()]];
     for format in [Format::Ir, assembly, Format::Selection, Format::Mir, Format::ValueTracking, Format::Analysis] {
         let listings = outputs.map(|output| format.read(output, reading).unwrap());
+        let style = Style { kind: Kind::Opt, marker: ";", initial: &options, release, care };
         let checked = (0..2).map(|run| CheckedOutput {
             prefixes: &prefixes[run],
             listing: &listings[run],
             forgets_variables: false,
         });
         let old = OldBodies::default();
-        let mut writer =
-            FunctionChecks::new((Kind::Opt, format, ";"), checked.collect(), (&options, release, care), &old, |_| true);
+        let mut writer = FunctionChecks::new(style, format, checked.collect(), &old, |_| true);
         let mut lines = Vec::new();
         listings[0]
             .functions

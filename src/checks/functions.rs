@@ -14,13 +14,20 @@ use crate::options::Options;
 use crate::output::{Format, Function};
 use crate::release::Release;
 
+/// What decides how all blocks of a test are written.
+#[derive(Clone, Copy)]
+pub struct Style<'a> {
+    pub kind: Kind,
+    pub marker: &'a str,
+    /// The options of the header.
+    pub initial: &'a Options,
+    pub release: Release,
+    pub care: Care,
+}
+
 pub struct FunctionChecks<'a> {
     pub(super) sharing: Sharing<'a>,
-    pub(super) kind: Kind,
-    pub(super) marker: &'a str,
-    pub(super) initial: &'a Options,
-    pub(super) release: Release,
-    pub(super) care: Care,
+    pub(super) style: Style<'a>,
     old: &'a OldBodies<'a>,
     /// For each prefix.
     pub(super) scopes: Vec<Scope>,
@@ -33,44 +40,32 @@ pub struct FunctionChecks<'a> {
 impl<'a> FunctionChecks<'a> {
     /// Functions that are not `is_wanted` are treated as absent.
     pub fn new(
-        (kind, format, marker): (Kind, Format, &'a str),
+        style: Style<'a>,
+        format: Format,
         outputs: Vec<CheckedOutput<'a>>,
-        (initial, release, care): (&'a Options, Release, Care),
         old: &'a OldBodies<'a>,
         is_wanted: impl Fn(&Function) -> bool,
     ) -> Self {
-        let sharing = Sharing::new(format, outputs, care.one_block_per_run, is_wanted);
+        let sharing = Sharing::new(format, outputs, style.care.one_block_per_run, is_wanted);
         let prefixes = 0..sharing.prefixes.names.len();
         let (scopes, written) = prefixes.map(|_| (Scope::default(), FxHashMap::default())).unzip();
-        Self {
-            sharing,
-            kind,
-            marker,
-            initial,
-            release,
-            care,
-            old,
-            scopes,
-            numbering: Numbering::default(),
-            written,
-            block_count: 0,
-        }
+        Self { sharing, style, old, scopes, numbering: Numbering::default(), written, block_count: 0 }
     }
 
     /// Adds the blocks of one function. Checks inside a machine function's only block omit its label.
     pub fn function(&mut self, name: &str, options: &Options, is_inside_block: bool, lines: &mut Vec<String>) {
-        let choices = match self.care.one_block_per_run {
+        let choices = match self.style.care.one_block_per_run {
             true => self.sharing.choose_exactly(name),
-            false => self.sharing.choose_as_upstream(name, self.kind == Kind::Mir),
+            false => self.sharing.choose_as_upstream(name, self.style.kind == Kind::Mir),
         };
         for (position, choice) in choices.iter().enumerate() {
             match self.sharing.format {
                 Format::Ir | Format::Analysis => {}
                 _ if position == 0 => {}
-                _ if self.kind.is_machine_ir() => {
+                _ if self.style.kind.is_machine_ir() => {
                     lines.push(format!("{:1$};", "", lines.last().map_or(0, |last| crate::text::indentation(last))));
                 }
-                _ => lines.push(self.marker.to_owned()),
+                _ => lines.push(self.style.marker.to_owned()),
             }
             self.block(name, choice, options, is_inside_block, lines);
         }
@@ -81,7 +76,7 @@ impl<'a> FunctionChecks<'a> {
         for prefix in self.sharing.prefixes.of_run.concat() {
             for function in self.sharing.functions[self.sharing.prefixes.runs_of[prefix][0]].clone() {
                 if !self.written[prefix].contains_key(function.name.as_str()) {
-                    lines.extend((self.block_count > 0).then(|| self.marker.to_owned()));
+                    lines.extend((self.block_count > 0).then(|| self.style.marker.to_owned()));
                     self.block(&function.name, &Choice::alone(prefix), options, false, lines);
                 }
             }
@@ -113,7 +108,7 @@ impl<'a> FunctionChecks<'a> {
                 position.and_then(|position| queues[run].remove(position));
             }
             if ready.is_some() {
-                lines.extend((self.block_count > 0).then(|| self.marker.to_owned()));
+                lines.extend((self.block_count > 0).then(|| self.style.marker.to_owned()));
                 self.block(name, &Choice::alone(prefix), options, false, lines);
             }
         }
@@ -125,10 +120,10 @@ impl<'a> FunctionChecks<'a> {
         // Upstream keeps one table for each list of prefixes, and the last run with that list fills it.
         let tbaa_source = outputs.iter().rfind(|output| output.prefixes == outputs[runs[0]].prefixes);
         Naming {
-            care: self.care,
-            clash_prefix: self.initial.prefix_filecheck_ir_name.as_deref(),
-            keeps_leading_dots: self.release.keeps_leading_dots() || self.care.is_verbatim,
-            block_names_are_stable: self.release.block_names_are_stable(),
+            care: self.style.care,
+            clash_prefix: self.style.initial.prefix_filecheck_ir_name.as_deref(),
+            keeps_leading_dots: self.style.release.keeps_leading_dots() || self.style.care.is_verbatim,
+            block_names_are_stable: self.style.release.block_names_are_stable(),
             tbaa: tbaa_source.map(|output| &output.listing.tbaa),
             forgets_at_labels: runs.iter().any(|&run| outputs[run].forgets_variables),
         }
@@ -153,12 +148,12 @@ impl<'a> FunctionChecks<'a> {
         let before = lines.len();
         let mut block = Block {
             lines,
-            marker: self.marker,
+            marker: self.style.marker,
             prefix,
-            initial: self.initial,
+            initial: self.style.initial,
             options,
-            release: self.release,
-            care: self.care,
+            release: self.style.release,
+            care: self.style.care,
         };
         match format {
             Format::Ir => block.ir(shared, &mut variables, self.old.get(name, prefix)),
@@ -168,7 +163,7 @@ impl<'a> FunctionChecks<'a> {
                     shared,
                     is_inside_block,
                     format == Format::ValueTracking,
-                    self.kind.is_machine_ir() && self.marker.is_empty(),
+                    self.style.kind.is_machine_ir() && self.style.marker.is_empty(),
                 );
             }
             _ => block.assembly(shared, &mut variables),
@@ -178,7 +173,7 @@ impl<'a> FunctionChecks<'a> {
             self.scopes[choice.prefix].remember(values);
         }
         // A machine function with no instruction gets no check, and has nothing to lose.
-        if lines.len() > before || self.kind.is_machine_ir() {
+        if lines.len() > before || self.style.kind.is_machine_ir() {
             self.written[choice.prefix].entry(name).or_insert(self.block_count);
             self.block_count += 1;
         }

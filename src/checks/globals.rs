@@ -36,7 +36,7 @@ impl<'a> FunctionChecks<'a> {
             (Globals::All, Section::Leading) => &[GlobalKind::NumberedVariable, GlobalKind::NamedVariable],
             (Globals::All, Section::Trailing) => &[GlobalKind::Attributes, GlobalKind::Metadata],
         };
-        let separator = format!("{}.", self.marker);
+        let separator = format!("{}.", self.style.marker);
         let mut flush = |pending: &mut Pending| {
             pending.sort();
             lines.extend((!pending.is_empty()).then(|| separator.clone()));
@@ -45,7 +45,7 @@ impl<'a> FunctionChecks<'a> {
         let of_run = self.sharing.prefixes.of_run.clone();
         let mut pending: FxHashMap<usize, Pending> = FxHashMap::default();
         // Both kinds of variable must have the same prefix, for their checks to be interleaved.
-        let groups: Vec<&[GlobalKind]> = if self.care.one_block_per_run && section == Section::Leading {
+        let groups: Vec<&[GlobalKind]> = if self.style.care.one_block_per_run && section == Section::Leading {
             vec![kinds]
         } else {
             kinds.chunks(1).collect()
@@ -58,7 +58,7 @@ impl<'a> FunctionChecks<'a> {
                 }
                 pending.extend(checks);
             }
-            if self.care.one_block_per_run {
+            if self.style.care.one_block_per_run {
                 (0..self.scopes.len()).for_each(|prefix| pending.get_mut(&prefix).into_iter().for_each(&mut flush));
             }
         }
@@ -73,7 +73,7 @@ impl<'a> FunctionChecks<'a> {
     fn choose_globals(&mut self, kinds: &[GlobalKind], options: &Options) -> Result<Vec<(usize, Pending)>> {
         let mut chosen: Vec<(usize, Pending)> = Vec::new();
         let of_run = self.sharing.prefixes.of_run.clone();
-        if self.care.one_block_per_run {
+        if self.style.care.one_block_per_run {
             let lines_of = |run: usize| Vec::from_iter(self.globals_of(run, kinds).into_iter().map(|it| &it.line));
             let prefixes = &self.sharing.prefixes;
             for Choice { prefix, .. } in prefixes.choose(Strategy::ExactCover, |it| prefixes.agree(it, lines_of)) {
@@ -109,7 +109,7 @@ impl<'a> FunctionChecks<'a> {
     fn shared_globals(&self, prefix: usize, kinds: &[GlobalKind]) -> Vec<&'a Global> {
         let placed = |run: usize| {
             // Upstream gives opt the test on stdin, however the RUN line does.
-            let start = if self.kind == Kind::Cc { 0 } else { self.sharing.outputs[run].listing.preamble_length };
+            let start = if self.style.kind == Kind::Cc { 0 } else { self.sharing.outputs[run].listing.preamble_length };
             self.globals_of(run, kinds).into_iter().map(move |global| (global.offset.wrapping_sub(start), &global.line))
         };
         let runs = &self.sharing.prefixes.runs_of[prefix];
@@ -138,7 +138,7 @@ impl<'a> FunctionChecks<'a> {
         let (mut offsets, mut lines) = (Vec::new(), Vec::new());
         for global in globals {
             if wanted.as_ref().map_or(Ok(true), |wanted| wanted.is_match(&global.line))? {
-                let mut line = prepared(&global.line, self.release, self.care);
+                let mut line = prepared(&global.line, self.style.release, self.style.care);
                 if line.starts_with('@')
                     && in_hexadecimal.as_ref().map_or(Ok(false), |pattern| pattern.is_match(&line))?
                 {
@@ -149,17 +149,17 @@ impl<'a> FunctionChecks<'a> {
             }
         }
         let prefix = visible[visible.len() - 1];
-        if !options.preserve_names && !self.care.literal_names {
+        if !options.preserve_names && !self.style.care.literal_names {
             let mut naming = self.naming(prefix);
             naming.forgets_at_labels |= std::mem::take(&mut naming.care.redefines_variables);
-            if self.care.redefines_variables {
+            if self.style.care.redefines_variables {
                 visible.iter().for_each(|&prefix| self.scopes[prefix].since_label.clear());
             }
             let mut variables =
                 Variables::new(naming, visible.iter().map(|&it| &self.scopes[it]).collect(), &mut self.numbering);
             lines = variables.generalize(
                 &lines,
-                Dialect::IrGlobals(ir_dialect(self.initial, self.release, self.care)),
+                Dialect::IrGlobals(ir_dialect(self.style.initial, self.style.release, self.style.care)),
                 &[],
             );
             let values = variables.into_values();
@@ -168,9 +168,9 @@ impl<'a> FunctionChecks<'a> {
         let check = |line: &String| {
             format!(
                 "{} {}: {}",
-                self.marker,
+                self.style.marker,
                 self.sharing.prefixes.names[prefix],
-                without_unstable(line, self.release, self.kind == Kind::Cc)
+                without_unstable(line, self.style.release, self.style.kind == Kind::Cc)
             )
         };
         Ok(offsets.into_iter().zip(lines.iter().map(check)).collect())

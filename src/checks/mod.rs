@@ -19,7 +19,7 @@ mod variables;
 pub use accidents::Accidents;
 pub use back_references::loosen_back_references;
 pub use block::OldBodies;
-pub use functions::FunctionChecks;
+pub use functions::{FunctionChecks, Style};
 pub use globals::Section;
 pub use instructions::InstructionChecks;
 pub use keywords::defuse_keywords;

@@ -3,6 +3,7 @@
 //! A module for each source language turns the test into a [`Layout`]: its lines, with slots for checks. Which old
 //! checks go is then decided once, here, for all of them.
 
+mod anchors;
 mod c;
 mod instructions;
 mod ir;

@@ -43,7 +43,10 @@ pub fn labelled_function(pattern: &str) -> Option<(&str, bool)> {
         let is_variable = rest.trim_start().starts_with('=');
         return (!is_use && !is_variable && !name.is_empty()).then(|| (plain_name(name), true));
     }
-    Some((unquoted(pattern.trim_end_matches([':', '('])), false)).filter(|(name, _)| !name.is_empty())
+    let bare = ["{{.+}}", "{{.*}}"].iter().fold(pattern.trim_end_matches([':', '(']), |text, wildcard| {
+        text.trim_start_matches(wildcard).trim_end_matches(wildcard)
+    });
+    Some((unquoted(bare), false)).filter(|(name, _)| !name.is_empty())
 }
 
 /// A name may hold `{{regex}}` parts from `--replace-value-regex`; a trailing `{{.*}}` is not one of them.

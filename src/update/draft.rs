@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
+use bstr::ByteSlice;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -48,7 +49,16 @@ impl Draft {
 }
 
 pub fn draft(session: &mut Session, text: &[u8], is_new: bool, repairs: &Repairs) -> Result<Draft> {
-    draft_without(session, text, is_new, repairs, &[])
+    draft_without(session, text, is_new, repairs, Omissions::default())
+}
+
+/// What an earlier attempt at a draft has shown must be left out.
+#[derive(Default)]
+struct Omissions {
+    /// Runs whose checks must stay as they are.
+    withdrawn: Vec<usize>,
+    /// No check holds the ids that the regexes would hide.
+    regexes: bool,
 }
 
 fn draft_without(
@@ -56,7 +66,7 @@ fn draft_without(
     text: &[u8],
     is_new: bool,
     repairs: &Repairs,
-    withdrawn: &[usize],
+    mut omissions: Omissions,
 ) -> Result<Draft> {
     let spelled_out = spelled_out(session, text)?;
     let text = spelled_out.as_deref().unwrap_or(text);
@@ -67,7 +77,8 @@ fn draft_without(
         (0..execution.outputs.len()).map(|run| execution.output(run).map(|it| decoded(it))).collect();
     let outputs: Vec<Option<&str>> = outputs.iter().map(Option::as_deref).collect();
 
-    let sorter = Sorter { session, execution: &execution, file: &file, outputs: &outputs, withdrawn };
+    let sorter =
+        Sorter { session, execution: &execution, file: &file, outputs: &outputs, withdrawn: &omissions.withdrawn };
     let mut passes = sorter.passes(&Preamble::of(text), is_new, repairs)?;
     let generated_runs = passes.iter().flat_map(|pass| &pass.members).map(|member| member.run).collect();
     let mut draft = Draft { generated_runs, is_in_order: true, reorders: spelled_out.is_some(), ..Draft::default() };
@@ -86,8 +97,9 @@ fn draft_without(
             )
         };
         let mut own = read(pass)?;
+        let may_record = pass.kind == Kind::Cc && !omissions.regexes && pass.options.replace_value_regex.is_empty();
         let regexes = accidents.regexes_for(&own.distinct.iter().collect::<Vec<_>>());
-        if pass.kind == Kind::Cc && !regexes.is_empty() && pass.options.replace_value_regex.is_empty() {
+        if may_record && !regexes.is_empty() {
             draft.notes.extend(regexes.iter().map(|regex| Note::RecordedRegex(regex.to_string())));
             pass.options.replace_value_regex = regexes.into_iter().map(Pattern::new).collect::<Result<_>>()?;
             own = read(pass)?;
@@ -115,9 +127,16 @@ fn draft_without(
         match writer.write(session, &mut draft)? {
             Written::Text { bytes, reorders } => (draft.bytes, draft.reorders) = (bytes, draft.reorders || reorders),
             Written::Withdrawn(runs) => {
-                return draft_without(session, text, is_new, repairs, &[withdrawn, &runs].concat());
+                omissions.withdrawn.extend(runs);
+                return draft_without(session, text, is_new, repairs, omissions);
             }
         }
+    }
+    let recorded =
+        draft.notes.iter().filter_map(|note| if let Note::RecordedRegex(it) = note { Some(it) } else { None });
+    let is_used: Vec<bool> = recorded.map(|regex| draft.bytes.contains_str(format!("{{{{{regex}}}}}"))).collect();
+    if !is_used.is_empty() && !is_used.contains(&true) {
+        return draft_without(session, text, is_new, repairs, Omissions { regexes: true, ..omissions });
     }
     Ok(draft)
 }

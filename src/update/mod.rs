@@ -4,6 +4,7 @@ mod body;
 mod changes;
 mod draft;
 mod fill;
+mod functions;
 mod guard;
 mod headers;
 mod inquiries;

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::draft::{Draft, Listings, has_only_generated_form};
+use super::functions::AtStake;
 use super::passes::Pass;
 use super::repair::{Repair, Repairs};
 use super::session::{Execution, Session};
@@ -90,6 +91,9 @@ impl<'a> PassWriter<'a> {
         let dropped = placement.settle_old_checks(&mut layout, |name| filled.unplaced.contains(name));
         draft.notes.extend((self.is_new && dropped > 0).then_some(Note::ReplacedHandWritten(dropped)));
         self.sanitize(&mut layout, draft);
+        if self.is_at_end() {
+            placement.restore_order(&mut layout);
+        }
         if kind == Kind::Mca {
             layout.drop_final_blank_lines();
         }
@@ -156,7 +160,7 @@ impl<'a> PassWriter<'a> {
 
     /// Upstream replaces the checks on an output that it cannot read by nothing. A module may really have lost its
     /// last function; any other output without one is not what the checks were about.
-    fn runs_to_withdraw(&self, at_stake: &FxHashSet<(&str, &str)>) -> Vec<usize> {
+    fn runs_to_withdraw(&self, at_stake: &AtStake) -> Vec<usize> {
         let members = &self.pass.members;
         let is_unread = |index: usize| {
             let (member, is_empty) = (&members[index], self.listings.of(index).functions.is_empty());
