@@ -14,6 +14,9 @@ use anyhow::Result;
 use crate::tree::{self, Test};
 use sides::{Theirs, Verdict};
 
+/// The work folder of a run that strips nothing.
+const AS_IS: &str = "as-is";
+
 #[derive(clap::Args)]
 pub struct Options {
     /// The root of an LLVM source tree
@@ -83,7 +86,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     let comparison = Comparison {
         options,
         tree: options.tree.canonicalize()?,
-        work: work.join(if options.strip { "stripped" } else { "as-is" }),
+        work: work.join(if options.strip { "stripped" } else { AS_IS }),
         tools: options.llvm_bin.as_deref().map_or(Ok(helpers.clone()), Path::canonicalize)?,
         helpers,
     };

@@ -1,8 +1,9 @@
 """Run a tree's update scripts on each test until it stops changing.
 
-Usage: settle.py LLVM_FOLDER COPY RESULTS, with one "SCRIPT<tab>TEST" line on stdin for each test.
+Usage: settle.py LLVM_FOLDER COPY RESULTS KNOWN, with one "SCRIPT<tab>TEST" line on stdin for each test.
 The settled text goes to RESULTS/TEST.settled, or the scripts' message to RESULTS/TEST.failed, and the test
 in COPY gets its old bytes back. Forking one warm interpreter saves most of Python's start-up for each test.
+A text that KNOWN, the results of another run, holds as settled needs no round to show it.
 """
 import gc
 import os
@@ -15,7 +16,7 @@ from pathlib import Path
 MAX_ROUNDS = 5
 TIMEOUT_SECONDS = 3600
 
-llvm, copy, results = map(Path, sys.argv[1:])
+llvm, copy, results, known = map(Path, sys.argv[1:])
 sys.path.insert(0, str(llvm / "utils"))
 sys.dont_write_bytecode = True
 gc.disable()  # Each child is short-lived, and collecting slows the parsing of clang's AST.
@@ -43,15 +44,16 @@ def run(script, test, log):
     os._exit(status)
 
 
-def settle(script, test):
+def settle(script, test, fixed_point):
     for _ in range(MAX_ROUNDS):
         before = test.read_bytes()
         with tempfile.TemporaryFile() as log:
             if not run(script, test, log):
                 log.seek(0)
                 return ".failed", log.read()[-2000:]
-        if test.read_bytes() == before:
-            return ".settled", before
+        after = test.read_bytes()
+        if after == before or (fixed_point.exists() and after == fixed_point.read_bytes()):
+            return ".settled", after
     return ".unsettled", test.read_bytes()
 
 
@@ -59,7 +61,7 @@ for line in sys.stdin.read().splitlines():
     script, name = line.split("\t")
     test = copy / name
     original = test.read_bytes()
-    suffix, text = settle(script, test)
+    suffix, text = settle(script, test, known / (name + ".settled"))
     test.write_bytes(original)
     result = results / (name + suffix)
     result.parent.mkdir(parents=True, exist_ok=True)

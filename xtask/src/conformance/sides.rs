@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::Comparison;
+use super::{AS_IS, Comparison};
 use crate::tree::{self, Test};
 
 pub enum Theirs {
@@ -70,6 +70,7 @@ impl Comparison<'_> {
                 self.tree.join("llvm"),
                 copy.clone(),
                 self.work.join("upstream"),
+                self.work.with_file_name(AS_IS).join("upstream"),
             ]);
             let mut worker = command.env("PATH", tree::path_with(&[&self.tools])?).stdin(Stdio::piped()).spawn()?;
             let list: String = missing
