@@ -11,7 +11,7 @@ use crate::checks::{self, Care, CheckedOutput, FunctionChecks, OldBodies, Sectio
 use crate::config::Config;
 use crate::kind::Kind;
 use crate::options::{Options, parse_settings};
-use crate::output::{AstReader, Batch, Format, Printed, Reading, Target};
+use crate::output::{AstReader, Batch, Format, Printed, Reading, Target, View, plain_answers};
 use crate::release::Release;
 use crate::run::{Plan, Runner, Toolchain, ToolchainRequest, Workspace};
 use crate::testfile::{self, Language, OldChecks, Preamble, Source};
@@ -167,14 +167,10 @@ fn read_output(outputs: [&str; 2], random: &mut fastrand::Rng) {
     }
     checks::report_checks(&[(&prefixes[0], outputs[0]), (&prefixes[1], outputs[1])], &[], care);
     AstReader::new("t.c", &[], "").feed(outputs[0].as_bytes());
-    let run = |_: &str| Ok(Printed { stdout: outputs[0].into(), stderr: outputs[1].into() });
-    assert_eq!(
-        Batch { disassembles: random.bool(), visible: [true; 2], run: &run }
-            .answers(&["a", "b", "a", "c"])
-            .unwrap()
-            .len(),
-        4
-    );
+    let printed = || Printed { stdout: outputs[0].into(), stderr: outputs[1].into() };
+    let view = View { disassembles: random.bool(), visible: [true, random.bool()], prints_nothing: random.bool() };
+    assert_eq!(Batch { view, run: &|_| Ok(printed()) }.answers(&["a", "b", "a", "c"]).unwrap().len(), 4);
+    assert!(plain_answers(view, &[(0, "a"), (2, "b")], &printed()).is_none_or(|answers| answers.len() == 2));
 }
 
 #[test]

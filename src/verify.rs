@@ -42,7 +42,7 @@ fn start(runner: Runner, command: &Command, line: usize) -> Result<Running> {
 }
 
 fn question(text: u64, command: &Command, output: &Output) -> Question {
-    [text, FxBuildHasher.hash_one(command), FxBuildHasher.hash_one(output)]
+    [text, FxBuildHasher.hash_one(command), FxBuildHasher.hash_one(&output[..])]
 }
 
 impl Verifier {

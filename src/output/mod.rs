@@ -20,7 +20,7 @@ pub use asm::Target;
 pub use ast::{AstReader, SourceFunction};
 pub use definitions::plain_definitions;
 pub use ir::{Global, GlobalKind};
-pub use mc::{Answer, Batch, Printed};
+pub use mc::{Answer, Batch, Printed, View, plain_answers};
 pub use tbaa::TbaaNames;
 
 use crate::error::Result;

@@ -13,8 +13,23 @@ use super::shell::{Command, Redirect, When, Word};
 use super::{Paths, Plan, Toolchain};
 use crate::error::{Error, Result};
 
-/// What one FileCheck would read.
-pub type Output = Arc<Vec<u8>>;
+pub type Output = Arc<Captured>;
+
+/// Stands for the bytes that one FileCheck would read.
+#[derive(Default)]
+pub struct Captured {
+    checked: Vec<u8>,
+    /// What the tools printed where FileCheck does not see it.
+    pub stderr: Vec<u8>,
+}
+
+impl std::ops::Deref for Captured {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.checked
+    }
+}
 
 /// Runs commands for one text of one test.
 #[derive(Clone, Copy)]
@@ -156,7 +171,7 @@ impl Runner<'_> {
     ) -> Result<Option<Output>> {
         let filecheck = commands.last().and_then(super::filecheck::FileCheck::of);
         let commands = &commands[..commands.len() - usize::from(filecheck.is_some())];
-        let mut stdout = Vec::new();
+        let mut captured = Captured::default();
         match commands {
             [] => {}
             [only] if only.tool() == ":" => {}
@@ -169,14 +184,14 @@ impl Runner<'_> {
                 if let Some(failure) = finished.failure {
                     return Err(Error::Tool { line, failure, assumed: assumed.to_vec() });
                 }
-                stdout = finished.stdout;
+                captured = Captured { checked: finished.stdout, stderr: finished.stderr };
             }
         }
         if let Some(file) = filecheck.as_ref().and_then(|filecheck| filecheck.input.as_ref()) {
             let file = self.paths.scratch.join(&state.folder).join(self.paths.expand(&file.text, self.toolchain));
-            stdout = std::fs::read(&file).map_err(Error::io("read", file))?;
+            captured.checked = std::fs::read(&file).map_err(Error::io("read", file))?;
         }
-        Ok(filecheck.map(|_| Arc::new(stdout)))
+        Ok(filecheck.map(|_| Arc::new(captured)))
     }
 
     fn stage(&self, command: &Command, line: usize, folder: &Path, state: &ShellState) -> Result<Stage> {

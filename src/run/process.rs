@@ -4,7 +4,6 @@ use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::shell::Expect;
@@ -146,7 +145,7 @@ pub fn quoted(word: &OsStr) -> String {
 
 impl Running {
     /// Lets the pipeline get on with `input` while nobody waits for it. It then takes no other.
-    pub fn fed_in_background(mut self, input: Arc<Vec<u8>>) -> io::Result<Self> {
+    pub fn fed_in_background(mut self, input: super::Output) -> io::Result<Self> {
         let stdin = self.stdin.take();
         // A reader that has seen enough, or has been killed, ends the thread with an error that matters to no one.
         std::thread::Builder::new().spawn(move || stdin.map(|mut stdin| stdin.write_all(&input)))?;

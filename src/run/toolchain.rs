@@ -73,11 +73,11 @@ fn path_folders() -> Vec<PathBuf> {
 
 /// Versioned installs, newest first.
 fn versioned_folders() -> Vec<PathBuf> {
-    let on_path = path_folders();
     let matching = |pattern: &str| glob::glob(pattern).into_iter().flatten().flatten();
-    let suffixed = on_path
-        .iter()
-        .flat_map(|folder| matching(&format!("{}/opt-[0-9]*", glob::Pattern::escape(&folder.to_string_lossy()))));
+    // A glob would look at each of the thousands of files on PATH, and not only at their names.
+    let programs = path_folders().into_iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
+    let is_versioned = |name: &str| name.strip_prefix("opt-").is_some_and(|rest| !split_digits(rest).0.is_empty());
+    let suffixed = programs.filter(|it| it.file_name().to_str().is_some_and(is_versioned)).map(|it| it.path());
     let mut found: Vec<(PathBuf, PathBuf)> = suffixed.filter_map(|opt| Some((real_folder(&opt)?, opt))).collect();
     found.extend(VERSIONED_FOLDERS.into_iter().flat_map(matching).map(|folder| (folder.clone(), folder)));
     // Homebrew's unnumbered formula is its newest.

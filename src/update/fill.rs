@@ -6,7 +6,7 @@ use super::draft::Draft;
 use super::passes::Member;
 use super::session::Session;
 use super::write::PassWriter;
-use super::{Note, inquiries};
+use super::{Note, answers};
 use crate::checks::{self, InstructionChecks};
 use crate::error::Result;
 use crate::kind::Kind;
@@ -46,7 +46,7 @@ impl<'a> PassWriter<'a> {
         let file = self.file;
         let instructions = place::instruction_lines(file);
         let texts: Vec<&str> = instructions.iter().map(|(_, text)| *text).collect();
-        let answers = inquiries::answers(session, self.execution, &self.runs(), &texts)?;
+        let answers = answers::answers(session, self.execution, &self.runs(), &texts)?;
         let prefixes = self.pass.members.iter().map(|member| member.prefixes.as_slice());
         let mut writer = InstructionChecks::new(
             prefixes,

@@ -1,13 +1,14 @@
 //! One test into its outcome. This alone calls the stages, and it owns the loops for repairs and the fixed point.
 
+mod answers;
 mod body;
 mod changes;
+mod definitions;
 mod draft;
 mod fill;
 mod functions;
 mod guard;
 mod headers;
-mod inquiries;
 mod note;
 mod passes;
 mod repair;

@@ -26,8 +26,9 @@ const COMMENT_BLIND: [&str; 13] = [
     "rm",
 ];
 
+/// Those of MIR, between `<` and `>`, never get into a check.
 static HEAP_ADDRESS: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?-u)0x(?:5[56]|7f)[0-9a-f]{10}\b").expect("a valid built-in pattern"));
+    LazyLock::new(|| Regex::new(r"(?-u)[^<]0x(?:5[56]|7f)[0-9a-f]{10}\b").expect("a valid built-in pattern"));
 
 /// What the outputs may depend on, beyond the code itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

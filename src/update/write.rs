@@ -7,7 +7,7 @@ use super::functions::AtStake;
 use super::passes::Pass;
 use super::repair::{Repair, Repairs};
 use super::session::{Execution, Session};
-use super::{Note, inquiries};
+use super::{Note, definitions};
 use crate::checks::{self, Accidents, Section};
 use crate::error::Result;
 use crate::kind::Kind;
@@ -138,7 +138,7 @@ impl<'a> PassWriter<'a> {
             return Ok(Vec::new());
         }
         let mut selected = Vec::new();
-        for function in inquiries::source_functions(session, self)? {
+        for function in definitions::source_functions(session, self)? {
             let wanted = &timeline.at(function.line).functions;
             let matches =
                 wanted.iter().map(|pattern| pattern.is_match(&function.spelling)).collect::<Result<Vec<_>>>()?;

@@ -1,18 +1,15 @@
-//! The runs that a format needs beyond the RUN lines: clang's map of functions, and llvm-mc's answer to each line.
+//! Finds the line of each function in a C test, asking clang where the source alone does not tell.
 
 use std::collections::BTreeSet;
-use std::hash::BuildHasher;
-use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::session::{Execution, Session};
+use super::session::Session;
 use super::write::PassWriter;
 use crate::error::{Ending, Error, Result};
 use crate::options::Globals;
-use crate::output::{Answer, AstReader, Batch, Listing, Printed, SourceFunction, decoded, plain_definitions};
-use crate::run::{Command, Expect, Redirect, Runner, ShellState, Word};
+use crate::output::{AstReader, Listing, SourceFunction, plain_definitions};
+use crate::run::{Command, Redirect, Word};
 use crate::testfile::{Source, TestFile};
 
 /// The functions that a C test defines, at their lines in the writer's text.
@@ -100,54 +97,4 @@ fn ask_clang(session: &Session, writer: &PassWriter, compiled: &TestFile) -> Res
         });
     functions.extend(variants.collect::<Vec<_>>());
     Ok(functions)
-}
-
-/// For each run, its answer to each of `lines`.
-pub fn answers(
-    session: &mut Session,
-    execution: &Execution,
-    runs: &[usize],
-    lines: &[&str],
-) -> Result<Vec<Arc<Vec<Answer>>>> {
-    let key = |run: usize| FxBuildHasher.hash_one((&execution.plan.runs[run].producers, lines));
-    let mut open: FxHashMap<u64, usize> = runs.iter().map(|&run| (key(run), run)).collect();
-    open.retain(|key, _| !session.answers.contains_key(key));
-    let runner = session.runner(&execution.workspace.paths);
-    let ask = |(key, run): (u64, usize)| {
-        Ok((key, Arc::new(ask_mc(runner, &execution.plan.runs[run].producers, execution.plan.number(run), lines)?)))
-    };
-    let found: Vec<_> = open.into_par_iter().map(ask).collect::<Result<_>>()?;
-    session.answers.extend(found);
-    Ok(runs.iter().map(|&run| session.answers[&key(run)].clone()).collect())
-}
-
-fn ask_mc(runner: Runner, producers: &[Command], line: usize, lines: &[&str]) -> Result<Vec<Answer>> {
-    let mut commands = producers.to_vec();
-    for command in &mut commands {
-        command.words.retain(|word| word.text != "%s");
-        command.redirects.retain(|redirect| !matches!(redirect, Redirect::Read(_)));
-        command.expect = Expect::Anything;
-    }
-    let print = |commands: &[Command], input: &str| {
-        let finished = runner.start(commands, line, &ShellState::default())?.finish(input.as_bytes())?;
-        match finished.failure {
-            Some(failure) => Err(Error::Tool { line, failure, assumed: Vec::new() }),
-            None => Ok(Printed {
-                stdout: decoded(&finished.stdout).into_owned(),
-                stderr: decoded(&finished.stderr).into_owned(),
-            }),
-        }
-    };
-    // Markers would not survive whatever the tool's output is piped through.
-    if commands.iter().rev().skip(1).any(|command| command.tool() == "llvm-mc") {
-        return lines
-            .par_iter()
-            .map(|text| Ok(Answer::of(print(&commands, &format!("{text}\n"))?.stdout.lines())))
-            .collect();
-    }
-    let Some(tool) = commands.last_mut() else { return Ok(vec![Answer::Lines(Vec::new()); lines.len()]) };
-    let (visible, disassembles) =
-        (tool.piped_streams(), ["disassemble", "mdis", "cdis"].iter().any(|flag| tool.has_flag(flag)));
-    tool.redirects.clear();
-    Batch { disassembles, visible, run: &|input| print(&commands, input) }.answers(lines)
 }

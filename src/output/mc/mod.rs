@@ -2,10 +2,14 @@
 //!
 //! Between the lines go markers that the tool prints back in order. Diagnostics carry line numbers.
 
+mod plain;
+
 use std::fmt::Write;
 
 use crate::error::Result;
 use crate::text::{BLANKS, split_digits};
+
+pub use plain::plain_answers;
 
 const MARKER: &str = "__utc_line_";
 
@@ -21,10 +25,18 @@ pub struct Printed {
     pub stderr: String,
 }
 
-pub struct Batch<'a> {
+/// What a RUN line asks of the tool.
+#[derive(Clone, Copy)]
+pub struct View {
     pub disassembles: bool,
     /// Whether FileCheck would see the tool's stdout and its stderr.
     pub visible: [bool; 2],
+    /// `-filetype=null`.
+    pub prints_nothing: bool,
+}
+
+pub struct Batch<'a> {
+    pub view: View,
     /// Runs the tool on this input.
     pub run: &'a (dyn Fn(&str) -> Result<Printed> + Sync),
 }
@@ -37,11 +49,7 @@ impl Answer {
             if let Some(diagnostic) = diagnostic_in(line) {
                 return Self::Diagnostic(diagnostic.to_owned());
             }
-            let line = line.trim_start_matches(BLANKS);
-            // The section directive is no answer.
-            if !line.is_empty() && line != ".text" {
-                lines.push(line.to_owned());
-            }
+            lines.extend(is_answer(line).then(|| line.trim_start_matches(BLANKS).to_owned()));
         }
         Self::Lines(lines)
     }
@@ -49,6 +57,10 @@ impl Answer {
     pub fn is_empty(&self) -> bool {
         matches!(self, Self::Lines(lines) if lines.is_empty())
     }
+}
+
+fn is_answer(line: &str) -> bool {
+    !matches!(line.trim(), "" | ".text")
 }
 
 fn diagnostic_in(line: &str) -> Option<&str> {
@@ -59,7 +71,7 @@ fn diagnostic_in(line: &str) -> Option<&str> {
 
 impl Batch<'_> {
     pub fn answers(&self, lines: &[&str]) -> Result<Vec<Answer>> {
-        if self.disassembles { self.disassemble(lines, 0) } else { self.assemble(lines) }
+        if self.view.disassembles { self.disassemble(lines, 0) } else { self.assemble(lines) }
     }
 
     /// `.globl` is a marker in every object format, emits nothing, and may be repeated by a macro.
@@ -91,8 +103,7 @@ impl Batch<'_> {
             [marker].into_iter().chain(twice).chain(others.iter().flat_map(|line| [line, marker])).collect();
         let input: String = items.iter().flat_map(|item| ["[]\n", item, "\n"]).collect();
         let printed = (self.run)(&input)?;
-        let stdout: Vec<&str> =
-            printed.stdout.lines().filter(|line| !line.trim().is_empty() && line.trim() != ".text").collect();
+        let stdout: Vec<&str> = printed.stdout.lines().filter(|line| is_answer(line)).collect();
         let found = diagnostics(&printed.stderr, items.len());
         if others.is_empty() {
             return Ok(vec![self.combined(vec![stdout], &found).remove(0); lines.len()]);
@@ -100,7 +111,7 @@ impl Batch<'_> {
 
         let own: Vec<Option<&str>> = found.iter().skip(2).step_by(2).copied().collect();
         let is_sound = found[0].is_none();
-        let pieces = if self.visible[0] {
+        let pieces = if self.view.visible[0] {
             split_at_markers(&stdout, others.len())
         } else {
             Some(vec![Vec::new(); others.len() + 1])
@@ -119,7 +130,7 @@ impl Batch<'_> {
         match sound_line {
             Some(index) if !is_sound && marker_index == 0 => self.disassemble(lines, index),
             // Nothing decodes cleanly. What is left of such lines matters less than their diagnostics.
-            None if self.visible[1] => {
+            None if self.view.visible[1] => {
                 let mut rest = own.iter();
                 let diagnostic = |line: &&str| if *line == marker { found[0] } else { rest.next().copied().flatten() };
                 Ok(self.combined(vec![Vec::new(); lines.len()], &lines.iter().map(diagnostic).collect::<Vec<_>>()))
@@ -136,8 +147,8 @@ impl Batch<'_> {
 
     fn combined(&self, outputs: Vec<Vec<&str>>, diagnostics: &[Option<&str>]) -> Vec<Answer> {
         let answers = outputs.into_iter().zip(diagnostics).map(|(output, diagnostic)| {
-            let visible = diagnostic.filter(|_| self.visible[1]).into_iter();
-            Answer::of(visible.chain(output.into_iter().filter(|_| self.visible[0])))
+            let visible = diagnostic.filter(|_| self.view.visible[1]).into_iter();
+            Answer::of(visible.chain(output.into_iter().filter(|_| self.view.visible[0])))
         });
         answers.collect()
     }
