@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::kind::Kind;
 use crate::options::{Options, Setting, Timeline};
 use crate::output::{Format, Target, is_bitcode};
-use crate::run::Run;
+use crate::run::{Expect, Run};
 use crate::testfile::{Header, Preamble, TestFile};
 
 pub struct Pass {
@@ -64,6 +64,8 @@ impl Sorter<'_> {
         let is_in_c = self.file.language == crate::testfile::Language::C;
         Some(match (known, Format::recognize(output)) {
             (Some(kind @ (Kind::Mc | Kind::Mca | Kind::Llubi)), _) => kind,
+            // A compiler that is meant to fail is being asked for diagnostics, whatever else it prints.
+            _ if own.tool().is_some_and(|it| it.expect != Expect::Success) => return None,
             (_, Some(Format::Ir)) if is_from_clang || is_in_c => Kind::Cc,
             _ if is_from_clang || is_in_c => return None,
             (Some(_), Some(Format::Analysis)) => Kind::Analyze,
