@@ -135,6 +135,7 @@ impl Block<'_> {
             } else if line.is_empty() {
                 follows_gap = true;
             } else {
+                let line = if care.whole_lines && raw.contains(';') { line + "{{.*}}" } else { line };
                 self.push(if std::mem::take(&mut follows_gap) { ":       " } else { self.next() }, &line);
             }
         }

@@ -40,6 +40,8 @@ pub struct Care {
     /// A variable matches a name, and not any text.
     pub tight_patterns: bool,
     pub literal_names: bool,
+    /// No check can match in the comment at the end of the line before.
+    pub whole_lines: bool,
 }
 
 /// Something in the outputs that some RUN lines are left without checks for.

@@ -74,7 +74,9 @@ impl Sorter<'_> {
             (Some(_), Some(Format::Ir)) => Kind::Opt,
             (None, Some(Format::Ir)) if tool.starts_with("llvm-") => Kind::Opt,
             // With its stdout thrown away, llc is being asked for diagnostics.
-            (Some(Kind::Llc), _) if output.contains(":\n") || output.contains("\n\t.") => Kind::Llc,
+            (Some(Kind::Llc), _) if [":\n", "\n\t.", "-- Begin function "].iter().any(|sign| output.contains(sign)) => {
+                Kind::Llc
+            }
             _ => return None,
         })
     }

@@ -27,10 +27,11 @@ pub enum Repair {
     OutputOrder,
     TightPatterns,
     LiteralNames,
+    WholeLines,
 }
 
 impl Repair {
-    pub const LADDER: [Self; 13] = [
+    pub const LADDER: [Self; 14] = [
         Self::ReplaceStrays,
         Self::Trailer,
         Self::OneBlockPerRun,
@@ -44,6 +45,7 @@ impl Repair {
         Self::OutputOrder,
         Self::TightPatterns,
         Self::LiteralNames,
+        Self::WholeLines,
     ];
 
     pub fn description(self) -> &'static str {
@@ -65,6 +67,7 @@ impl Repair {
             Self::OutputOrder => "put the checks at the end, in the order of the output",
             Self::TightPatterns => "made variables match names only",
             Self::LiteralNames => "matched names literally",
+            Self::WholeLines => "made checks take in the comments that end their lines",
         }
     }
 }
@@ -102,6 +105,7 @@ impl Repairs {
             strict_labels: self.has(Repair::StrictLabels),
             tight_patterns: self.has(Repair::TightPatterns),
             literal_names: self.has(Repair::LiteralNames),
+            whole_lines: self.has(Repair::WholeLines),
         }
     }
 

@@ -6,7 +6,7 @@ use super::repair::{Repair, Repairs};
 use super::session::Session;
 use crate::error::{Error, Result};
 use crate::run::Expectation;
-use crate::testfile::{Preamble, Source};
+use crate::testfile::{Line, Preamble, Source};
 use crate::verify::Rejection;
 
 #[derive(Clone)]
@@ -143,14 +143,20 @@ impl Search<'_, '_> {
         let generated: Vec<Rejection> =
             rejections.into_iter().filter(|it| draft.generated_runs.contains(&it.run)).collect();
         let Some(first_generated) = generated.first().cloned() else { return Ok(Verdict::HandKeptRejected(first)) };
-        if draft.kept_checks.is_empty() || first_generated.failure.stderr.contains("no check strings found") {
+        let source = Source::new(&draft.bytes);
+        let file = source.parse(self.session.language);
+        let execution = self.session.execution(self.text)?;
+        let prefixes = &execution.plan.runs[first_generated.run].filecheck.prefixes;
+        // FileCheck also reads a check that follows code on its line.
+        let is_kept = |index: usize, line: &Line| match line.directive {
+            Some(_) => draft.kept_checks.binary_search(&(index + 1)).is_ok(),
+            None => line.text.contains(':') && prefixes.iter().any(|prefix| line.text.contains(prefix.as_str())),
+        };
+        let has_kept = file.lines.iter().enumerate().any(|(index, line)| is_kept(index, line));
+        if !has_kept || first_generated.failure.stderr.contains("no check strings found") {
             return Ok(Verdict::Rejected(first_generated));
         }
-        let source = Source::new(&draft.bytes);
-        let is_kept = |index: usize| draft.kept_checks.binary_search(&(index + 1)).is_ok();
-        let alone = source
-            .parse(self.session.language)
-            .edited(|index, line| Some(if is_kept(index) { &[][..] } else { line.bytes }.into()));
+        let alone = file.edited(|index, line| Some(if is_kept(index, line) { &[][..] } else { line.bytes }.into()));
         let runs: Vec<usize> = generated.iter().map(|rejection| rejection.run).collect();
         let rejections = self.session.rejections(&draft.bytes, &alone, Some(&runs))?;
         let is_about_a_check = |rejection: &&Rejection| !rejection.failure.stderr.contains("no check strings found");

@@ -1,6 +1,6 @@
 //! One pass over a text: lays it out, fills the slots with checks, and renders it.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::draft::{Draft, Listings, has_only_generated_form};
 use super::functions::AtStake;
@@ -143,6 +143,15 @@ impl<'a> PassWriter<'a> {
             let matches =
                 wanted.iter().map(|pattern| pattern.is_match(&function.spelling)).collect::<Result<Vec<_>>>()?;
             selected.extend((wanted.is_empty() || matches.contains(&true)).then_some(function));
+        }
+        if self.repairs.has(Repair::OneBlockPerRun) {
+            // Upstream takes a prototype with an attribute for one more definition.
+            let mut last_line: FxHashMap<String, usize> = FxHashMap::default();
+            for function in &selected {
+                let line = last_line.entry(function.symbol.clone()).or_default();
+                *line = function.line.max(*line);
+            }
+            selected.retain(|function| last_line[&function.symbol] == function.line);
         }
         Ok(selected)
     }

@@ -128,12 +128,10 @@ static TARGETS: &[Target] = &[
 
 impl Target {
     pub fn of_triple(triple: &str, release: Release) -> Option<&'static Self> {
-        let rows = TARGETS.iter().filter(|target| target.since <= release);
-        let starts = rows.flat_map(|target| target.triples.iter().map(move |start| (start, target)));
-        starts
-            .filter(|(start, _)| triple.starts_with(*start))
-            .max_by_key(|(start, _)| start.len())
-            .map(|(_, target)| target)
+        let starts = TARGETS.iter().flat_map(|target| target.triples.iter().map(move |start| (start, target)));
+        // Where this release's scripts have no row and so give up, a later release's will do.
+        let matching = starts.filter(|(start, _)| triple.starts_with(*start));
+        matching.max_by_key(|(start, target)| (target.since <= release, start.len())).map(|(_, target)| target)
     }
 
     /// Upstream knows a few values of `-march`, and takes any other for x86.
