@@ -167,8 +167,13 @@ impl Block<'_> {
 
     pub fn assembly(&mut self, shared: Shared, variables: &mut Variables) {
         self.label(shared);
-        let lines: Vec<&str> =
-            shared.body.lines().skip_while(|line| self.care.is_verbatim && line.is_empty()).collect();
+        let strict_label = shared.function.strict_label.as_ref().filter(|_| self.care.strict_labels);
+        let is_label = |line: &str| strict_label.and_then(|it| it.strip_suffix("{{$}}")) == Some(line.trim());
+        let lines: Vec<&str> = shared
+            .body
+            .lines()
+            .skip_while(|line| (self.care.is_verbatim && line.is_empty()) || is_label(line))
+            .collect();
         let (first, rest) = lines.split_at(usize::from(!self.initial.filters_lines()).min(lines.len()));
         first.iter().for_each(|line| self.push(":       ", line));
         if shared.body.contains("<MC") {

@@ -246,6 +246,14 @@ impl<'a> Layout<'a> {
             .collect()
     }
 
+    /// A function keeps only its last slot. It may have one at a prototype, or in each part for `split-file`.
+    pub fn drop_repeated_slots(&mut self) {
+        let mut seen = FxHashSet::default();
+        self.entries.reverse();
+        self.entries.retain(|entry| !matches!(entry, Entry::Slot(Slot::Function { name, .. }) if !seen.insert(*name)));
+        self.entries.reverse();
+    }
+
     /// Has `write` give the lines of each slot, from the top down.
     pub fn fill(&mut self, mut write: impl FnMut(Slot<'a>, &mut Vec<String>) -> Result<()>) -> Result<()> {
         let mut lines = Vec::new();

@@ -26,8 +26,8 @@ pub struct OldChecks<'a> {
 
 /// The function that a `-LABEL` pattern names, in any format. Whether it is a function is certain only for IR.
 pub fn labelled_function(pattern: &str) -> Option<(&str, bool)> {
-    let pattern =
-        ["{{^}}", "{{^_?}}", "Begin function "].iter().find_map(|start| pattern.strip_prefix(start)).unwrap_or(pattern);
+    let pattern = pattern.split_once("Begin function ").map_or(pattern, |(_, name)| name);
+    let pattern = ["{{^}}", "{{^_?}}"].iter().find_map(|start| pattern.strip_prefix(start)).unwrap_or(pattern);
     let pattern = pattern.strip_suffix("{{$}}").unwrap_or(pattern);
     if let Some(name) = pattern.strip_prefix("name:") {
         return Some((name.trim().trim_start_matches('@').trim_matches(['\'', '"']), true));

@@ -1,6 +1,6 @@
 //! One pass over a text: lays it out, fills the slots with checks, and renders it.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::draft::{Draft, Listings, has_only_generated_form};
 use super::functions::AtStake;
@@ -53,7 +53,7 @@ impl<'a> PassWriter<'a> {
                 .min_by_key(|it| (it.len(), *it))
         };
         let old = OldChecks::new(file, kind, |word| {
-            names.get(word).or(names.get(word.trim_start_matches(['_', '.']))).copied().or_else(|| mangled(word))
+            names.get(word).or(names.get(word.trim_start_matches(['_', '.', '#']))).copied().or_else(|| mangled(word))
         });
         let prefixes: FxHashSet<&str> =
             self.pass.members.iter().flat_map(|member| &member.prefixes).map(String::as_str).collect();
@@ -83,6 +83,10 @@ impl<'a> PassWriter<'a> {
         if !self.is_new && !self.is_at_end() && owed.iter().any(|name| wants(name) && !placed.contains(name)) {
             layout = self.layout(&Placement { wants: &wants, ..placement }, &source_functions);
         }
+        if self.repairs.has(Repair::OneBlockPerRun) {
+            layout.drop_repeated_slots();
+        }
+
         let filled = match kind {
             Kind::Mc => self.fill_instructions(session, &mut layout, draft)?,
             Kind::Mca | Kind::Llubi => self.fill_report(&mut layout, draft)?,
@@ -143,15 +147,6 @@ impl<'a> PassWriter<'a> {
             let matches =
                 wanted.iter().map(|pattern| pattern.is_match(&function.spelling)).collect::<Result<Vec<_>>>()?;
             selected.extend((wanted.is_empty() || matches.contains(&true)).then_some(function));
-        }
-        if self.repairs.has(Repair::OneBlockPerRun) {
-            // Upstream takes a prototype with an attribute for one more definition.
-            let mut last_line: FxHashMap<String, usize> = FxHashMap::default();
-            for function in &selected {
-                let line = last_line.entry(function.symbol.clone()).or_default();
-                *line = function.line.max(*line);
-            }
-            selected.retain(|function| last_line[&function.symbol] == function.line);
         }
         Ok(selected)
     }

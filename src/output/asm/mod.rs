@@ -8,6 +8,8 @@ mod virtual_isa;
 
 pub use targets::Target;
 
+use rustc_hash::FxHashSet;
+
 use super::{Function, Reading, scrub};
 use crate::error::Result;
 use crate::text::regex;
@@ -47,6 +49,9 @@ pub fn read(output: &str, target: Option<&Target>, reading: Reading) -> Result<V
     let lines = Lines { output, lines: crate::text::lines_with_offsets(output).map(|(_, line)| line).collect() };
     let mut found = target.map(|target| target.find(&lines, reading.release)).unwrap_or_default();
     let others = generic::find(&lines, &found, reading.source_functions);
+    // ARM64EC's `"#f"` is the source's `f`.
+    let renamed: FxHashSet<usize> = others.iter().map(|other| other.line).collect();
+    found.retain(|function| !(function.is_passed_over && renamed.contains(&function.line)));
     // Upstream gives up on a target that it does not know, so there it has no result to keep to.
     found.extend(others.into_iter().map(|other| Found { is_passed_over: target.is_some(), ..other }));
     found.sort_by_key(|function| function.line);
@@ -60,7 +65,13 @@ pub fn read(output: &str, target: Option<&Target>, reading: Reading) -> Result<V
             _ if symbol == found.name => format!("{{{{^_?}}}}{symbol}:"),
             _ => format!("{{{{^}}}}{symbol}:"),
         });
-        Ok(Function { strict_label, ..scrubbed(found, scrubber, reading)? })
+        let function = scrubbed(found, scrubber, reading)?;
+        // SPIR-V lists all names ahead of the code, so only the line that opens a function can be its label.
+        let opening = function.body.lines().next().filter(|line| line.contains("-- Begin function "));
+        Ok(Function {
+            strict_label: strict_label.or(opening.map(|line| format!("{}{{{{$}}}}", line.trim()))),
+            ..function
+        })
     });
     functions.collect()
 }
