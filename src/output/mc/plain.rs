@@ -41,7 +41,8 @@ pub fn plain_answers(view: View, lines: &[(usize, &str)], printed: &Printed) -> 
         let line = encoded.next()?;
         let bytes = |text: &str| text.split(['#', ']']).next().map(|list| list.matches("0x").count());
         let encoding = line.split_once(ENCODING)?.1;
-        (!view.disassembles || bytes(encoding) == bytes(text)).then(|| Answer::of([line].into_iter()))
+        // If no line holds two instructions, the count shows that none runs into the next.
+        (!view.disassembles || bytes(encoding) >= bytes(text)).then(|| Answer::of([line].into_iter()))
     });
     let answers: Vec<Answer> = answers.collect::<Option<_>>()?;
     let is_all_read = (view.visible[1] && !view.disassembles) || encoded.next().is_none();
@@ -74,5 +75,6 @@ mod tests {
         assert_eq!(read(false, "a\nb", TWO, "<instantiation>:7:1: error: no\n"), None);
         assert_eq!(read(true, "0x01 0x02\n0x03", TWO, ""), None);
         assert!(read(true, "0x01\n0x02 0x03", TWO, "").is_some());
+        assert!(read(true, "0x01\n0x02", TWO, "").is_some());
     }
 }
