@@ -84,15 +84,13 @@ impl<'a> OldChecks<'a> {
 }
 
 fn mark_functions<'a>(file: &TestFile<'a>, standings: &mut [Standing<'a>], called: impl Fn(&str) -> Option<&'a str>) {
-    let named_by = |directive: Directive<'a>| {
+    let named_by = |directive: Directive<'a>, follows_label: bool| {
         let is_label = directive.suffix == Suffix::Label;
         // Hand-written checks often start a function with a plain check.
         let text = directive.pattern.trim_start_matches("{{.*}}");
-        let defines = || {
-            text.starts_with("define")
-                || (text.starts_with('@') && text.contains('('))
-                || (text.ends_with(':') && !text.contains(' '))
-        };
+        // Below a label, a name and a colon are a basic block, whatever it is called.
+        let is_symbol = || text.ends_with(':') && !text.contains(' ') && !follows_label;
+        let defines = || text.starts_with("define") || (text.starts_with('@') && text.contains('(')) || is_symbol();
         match (is_label || (directive.suffix == Suffix::None && defines()))
             .then(|| labelled_function(directive.pattern))??
         {
@@ -101,7 +99,7 @@ fn mark_functions<'a>(file: &TestFile<'a>, standings: &mut [Standing<'a>], calle
         }
     };
     let mut block = None;
-    let mut after_blank = false;
+    let (mut after_blank, mut is_labelled) = (false, false);
     let mut enclosing = (None, None);
     for (index, line) in file.lines.iter().enumerate() {
         let Some(directive) = line.directive.filter(|it| it.prefix.bytes().all(|b| is_word(b) || b == b'-')) else {
@@ -111,8 +109,8 @@ fn mark_functions<'a>(file: &TestFile<'a>, standings: &mut [Standing<'a>], calle
             after_blank |= line.text.is_empty();
             continue;
         };
-        if let Some(name) = named_by(directive) {
-            block = Some(name);
+        if let Some(name) = named_by(directive, is_labelled && block.is_some()) {
+            (block, is_labelled) = (Some(name), directive.suffix == Suffix::Label);
             let previous = index.checked_sub(1).and_then(|previous| file.lines[previous].directive);
             if previous.is_some_and(|it| it.prefix == directive.prefix && it.pattern.starts_with("Function Attrs")) {
                 standings[index - 1] = Standing::Function(block);
