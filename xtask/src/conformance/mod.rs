@@ -114,7 +114,10 @@ impl Comparison<'_> {
 
     fn classify(&self, tests: &[Test], mut verdicts: BTreeMap<PathBuf, Verdict>) -> Result<Vec<Finding>> {
         let is_done = |test: &Test| verdicts[&test.path].is_done();
-        let differing: Vec<&Test> = tests.iter().filter(|test| !is_done(test) || !self.is_identical(test)).collect();
+        // Equal bytes are right only if utc has verified them.
+        let is_verified = |test: &Test| is_done(test) && verdicts[&test.path].complaint().is_none();
+        let differing: Vec<&Test> =
+            tests.iter().filter(|test| !is_verified(test) || !self.is_identical(test)).collect();
         let settled = |test: &&Test| match self.theirs(test)? {
             Theirs::Settled(bytes) => Some((test.path.clone(), bytes)),
             _ => None,
