@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::output::Listing;
+use crate::output::{Listing, with_addresses_as};
 use crate::text::regex;
 
 /// What clang derives from the file's identity: a sure sign of it, and a regex for `--replace-value-regex`.
@@ -39,7 +39,7 @@ impl Accidents {
     }
 
     /// Regexes for the header, with which upstream's scripts too would hide the accidents in these functions.
-    pub fn regexes_for(&self, listings: &[&Listing]) -> Vec<&str> {
+    pub fn regexes_for(&self, listings: &[Listing]) -> Vec<&str> {
         let functions = || listings.iter().flat_map(|listing| &listing.functions);
         let found = self.derived.iter().filter(|(sign, regex)| {
             functions().any(|function| function.body.contains(sign) && regex.is_match(&function.body))
@@ -64,9 +64,9 @@ impl Accidents {
             let edited = regex.replace_all(line, regex::NoExpand(&format!("{{{{{regex}}}}}"))).into_owned();
             edit(line, edited);
         }
-        // MIR prints the address of metadata that has no number.
-        if self.has_addresses && line.contains("<0x") {
-            let edited = regex!("<0x[0-9a-f]{6,}>").replace_all(line, "<{{0x[0-9a-f]+}}>").into_owned();
+        if self.has_addresses
+            && let Some(edited) = with_addresses_as(line, "<{{0x[0-9a-f]+}}>")
+        {
             edit(line, edited);
         }
         // The checksum is of the test itself, checks included.

@@ -35,7 +35,7 @@ pub fn read(output: &str, reading: Reading) -> Result<Vec<Function>> {
                 attributes: fixed_stack(&output[start..body_line]).to_owned(),
                 ..Signature::default()
             },
-            shared_body: with_equal_addresses(&body),
+            shared_body: with_addresses_as(&body, "<0x000000>"),
             body,
             is_passed_over: !consists_of(written, |byte| is_word(byte) || b".-".contains(&byte)),
         });
@@ -44,8 +44,8 @@ pub fn read(output: &str, reading: Reading) -> Result<Vec<Function>> {
 }
 
 /// Metadata that has no number is printed as its address, on which no two runs agree.
-fn with_equal_addresses(body: &str) -> Option<String> {
-    body.contains("<0x").then(|| regex!("<0x[0-9a-f]{6,}>").replace_all(body, "<0x000000>").into_owned())
+pub fn with_addresses_as(text: &str, replacement: &str) -> Option<String> {
+    text.contains("<0x").then(|| regex!("<0x[0-9a-f]{6,}>").replace_all(text, replacement).into_owned())
 }
 
 fn fixed_stack(properties: &str) -> &str {

@@ -16,11 +16,12 @@ use std::borrow::Cow;
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
-pub use asm::Target;
+pub use asm::{Target, is_assembly};
 pub use ast::{AstReader, SourceFunction};
 pub use definitions::plain_definitions;
 pub use ir::{Global, GlobalKind};
 pub use mc::{Answer, Batch, Printed, View, plain_answers};
+pub use mir::with_addresses_as;
 pub use tbaa::TbaaNames;
 
 use crate::error::Result;

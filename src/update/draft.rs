@@ -98,8 +98,8 @@ fn draft_without(
         };
         let mut own = read(pass)?;
         let may_record = pass.kind == Kind::Cc && !omissions.regexes && pass.options.replace_value_regex.is_empty();
-        let regexes = accidents.regexes_for(&own.distinct.iter().collect::<Vec<_>>());
-        if may_record && !regexes.is_empty() {
+        let regexes = if may_record { accidents.regexes_for(&own.distinct) } else { Vec::new() };
+        if !regexes.is_empty() {
             draft.notes.extend(regexes.iter().map(|regex| Note::RecordedRegex(regex.to_string())));
             pass.options.replace_value_regex = regexes.into_iter().map(Pattern::new).collect::<Result<_>>()?;
             own = read(pass)?;

@@ -6,7 +6,7 @@ use super::upstream;
 use crate::error::{Error, Result};
 use crate::kind::Kind;
 use crate::options::{Options, Setting, Timeline};
-use crate::output::{Format, Target, is_bitcode};
+use crate::output::{Format, Target, is_assembly, is_bitcode};
 use crate::run::{Expect, Run};
 use crate::testfile::{Header, Preamble, TestFile};
 
@@ -74,9 +74,7 @@ impl Sorter<'_> {
             (Some(_), Some(Format::Ir)) => Kind::Opt,
             (None, Some(Format::Ir)) if tool.starts_with("llvm-") => Kind::Opt,
             // With its stdout thrown away, llc is being asked for diagnostics.
-            (Some(Kind::Llc), _) if [":\n", "\n\t.", "-- Begin function "].iter().any(|sign| output.contains(sign)) => {
-                Kind::Llc
-            }
+            (Some(Kind::Llc), _) if is_assembly(output) => Kind::Llc,
             _ => return None,
         })
     }

@@ -15,6 +15,8 @@ use crate::error::Result;
 use crate::text::regex;
 use scrubbers::Scrubber;
 
+const OPENING_COMMENT: &str = "-- Begin function ";
+
 /// A function as it stands in the output.
 struct Found<'a> {
     /// The index of its label's line.
@@ -67,7 +69,7 @@ pub fn read(output: &str, target: Option<&Target>, reading: Reading) -> Result<V
         });
         let function = scrubbed(found, scrubber, reading)?;
         // SPIR-V lists all names ahead of the code, so only the line that opens a function can be its label.
-        let opening = function.body.lines().next().filter(|line| line.contains("-- Begin function "));
+        let opening = function.body.lines().next().filter(|line| line.contains(OPENING_COMMENT));
         Ok(Function {
             strict_label: strict_label.or(opening.map(|line| format!("{}{{{{$}}}}", line.trim()))),
             ..function
@@ -88,6 +90,11 @@ fn scrubbed(found: Found, scrubber: Scrubber, reading: Reading) -> Result<Functi
     };
     scrub::shorten_stress_test(&mut function, reading);
     Ok(function)
+}
+
+/// It has a label, a directive or the comment that opens a function.
+pub fn is_assembly(output: &str) -> bool {
+    [":\n", "\n\t.", OPENING_COMMENT].iter().any(|sign| output.contains(sign))
 }
 
 pub fn is_selection(output: &str) -> bool {
