@@ -3,17 +3,32 @@
 use std::hash::BuildHasher;
 use std::sync::Mutex;
 
+use bstr::ByteSlice;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::error::{Ending, Error, Result, ToolFailure};
 use crate::run::{Command, Output, Plan, Runner, Running, ShellState, Word};
+use crate::testfile::NOTE;
 
 /// FileCheck did not accept the checks of the run with this index.
 #[derive(Clone, Debug)]
 pub struct Rejection {
     pub run: usize,
     pub failure: ToolFailure,
+}
+
+impl Rejection {
+    /// A prefix has no check at all.
+    pub fn lacks_checks(&self) -> bool {
+        self.failure.stderr.contains("no check strings found")
+    }
+
+    /// A variable of the failing check holds a space outside quotes.
+    pub fn captured_more_than_a_name(&self) -> bool {
+        let mut values = self.failure.stderr.lines().filter_map(|line| line.split_once("\" equal to \""));
+        values.any(|(_, value)| value.contains(' ') && !value.contains("\\\""))
+    }
 }
 
 /// The hashes of a text, a command and an output.
@@ -41,6 +56,12 @@ fn start(runner: Runner, command: &Command, line: usize) -> Result<Running> {
     })
 }
 
+/// A header means nothing to FileCheck, and some repairs change nothing else.
+fn hash_of_checks(text: &[u8]) -> u64 {
+    let (before, header) = text.split_at(text.find(NOTE).unwrap_or(text.len()));
+    FxBuildHasher.hash_one((before, header.find_byte(b'\n').map(|end| &header[end..])))
+}
+
 fn question(text: u64, command: &Command, output: &Output) -> Question {
     [text, FxBuildHasher.hash_one(command), FxBuildHasher.hash_one(&output[..])]
 }
@@ -64,7 +85,7 @@ impl Verifier {
                 started.extend(start(runner, &command, plan.number(run)).ok().map(|running| (run, command, running)));
             }
         }
-        let (text, outputs) = (FxBuildHasher.hash_one(text), runner.execute(plan));
+        let (text, outputs) = (hash_of_checks(text), runner.execute(plan));
         for (run, command, running) in started {
             if let Some(Ok(output)) = &outputs[run]
                 && let Ok(running) = running.fed_in_background(output.clone())
@@ -87,7 +108,7 @@ impl Verifier {
         outputs: &[(usize, &Output)],
         allows_unused_prefixes: bool,
     ) -> Result<Vec<Rejection>> {
-        let text = FxBuildHasher.hash_one(text);
+        let text = hash_of_checks(text);
         let ask = |&(run, output): &(usize, &Output)| {
             let command = command_for(plan, run, allows_unused_prefixes);
             (question(text, &command, output), command)

@@ -18,6 +18,7 @@ mod session;
 mod split;
 mod tidy;
 mod upstream;
+mod verdict;
 mod write;
 
 use std::path::Path;
@@ -35,8 +36,8 @@ use crate::options::Setting;
 use crate::release::Release;
 use crate::run::{Expectation, Toolchain};
 use crate::testfile::{Language, Preamble, without_conflict_markers};
-use search::Verdict;
 use session::Session;
+use verdict::Verdict;
 
 /// What is the same for every test of a run.
 pub struct Request<'a> {

@@ -92,8 +92,8 @@ impl Repairs {
         Self(self.iter().chain(more).collect())
     }
 
-    pub fn without(&self, repair: Repair) -> Self {
-        Self(self.iter().filter(|&other| other != repair).collect())
+    pub fn without(&self, these: &[Repair]) -> Self {
+        Self(self.iter().filter(|repair| !these.contains(repair)).collect())
     }
 
     pub fn care(&self) -> Care {

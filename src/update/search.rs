@@ -1,23 +1,11 @@
 //! Looks for the fewest repairs with which a test passes and loses nothing.
 
-use super::Note;
 use super::draft::{Draft, draft};
 use super::repair::{Repair, Repairs};
 use super::session::Session;
+use super::verdict::{Judge, Verdict};
 use crate::error::{Error, Result};
-use crate::run::Expectation;
-use crate::testfile::{Line, Preamble, Source};
-use crate::verify::Rejection;
-
-#[derive(Clone)]
-pub enum Verdict {
-    Accepted,
-    /// The generated checks pass by themselves.
-    HandKeptRejected(Rejection),
-    Rejected(Rejection),
-    /// FileCheck was not asked, as checks would be lost.
-    Loses,
-}
+use crate::testfile::Preamble;
 
 /// A settled text and what FileCheck says of it.
 pub struct Trial {
@@ -29,24 +17,28 @@ pub struct Trial {
 }
 
 impl Trial {
-    /// Lower is better.
-    fn rank(&self) -> u8 {
-        match self.verdict {
-            Verdict::Accepted => 0,
-            Verdict::HandKeptRejected(_) => 1,
-            Verdict::Rejected(_) => 2,
-            Verdict::Loses => 3,
+    /// Some faults show for what they are, which spares the rungs below their repair a run of FileCheck each.
+    fn evident_repair(&self) -> Option<Repair> {
+        let Verdict::Rejected(rejection) = &self.verdict else { return None };
+        match self.draft.is_in_order {
+            true => rejection.captured_more_than_a_name().then_some(Repair::TightPatterns),
+            false => Some(Repair::IncludeGeneratedFuncs),
         }
     }
 }
 
 /// Upstream's result if that will do. Otherwise repairs are added until one will, and those not needed taken away.
 pub fn best_trial(session: &mut Session, text: &[u8], is_new: bool) -> Result<Trial> {
-    let mut search = Search { session, text, is_new };
-    let mut trial = match search.try_adopting(Repairs::default()) {
-        Err(Error::Unsettled) => search.try_adopting(Repairs::default().with([Repair::FreshNames]))?,
+    let mut search = Search { session, text, is_new, judge: Judge::new(text) };
+    let mut trial = match search.try_adopting(Repairs::default(), None) {
+        Err(Error::Unsettled) => search.try_adopting(Repairs::default().with([Repair::FreshNames]), None)?,
         other => other?,
     };
+    if let Some(repair) = trial.evident_repair()
+        && let Some(repaired) = search.accepted(trial.repairs.with([repair]), &trial)?
+    {
+        return Ok(repaired);
+    }
     let mut first_rejection = None;
     for repair in Repair::LADDER {
         let is_done = match &trial.verdict {
@@ -64,9 +56,9 @@ pub fn best_trial(session: &mut Session, text: &[u8], is_new: bool) -> Result<Tr
         } else if matches!(repair, Repair::IncludeGeneratedFuncs | Repair::OutputOrder) && trial.draft.is_in_order {
             continue;
         }
-        match search.try_adopting(trial.repairs.with([repair])) {
+        match search.try_adopting(trial.repairs.with([repair]), Some(&trial)) {
             // Checking generated functions too may bring conflicts that the test need not have.
-            Ok(next) if repair == Repair::IncludeGeneratedFuncs && next.rank() > trial.rank() => {}
+            Ok(next) if repair == Repair::IncludeGeneratedFuncs && next.verdict.rank() > trial.verdict.rank() => {}
             Ok(next) => trial = next,
             Err(Error::Unsettled) => {}
             Err(error) => return Err(error),
@@ -84,6 +76,7 @@ struct Search<'s, 'a> {
     session: &'s mut Session<'a>,
     text: &'s [u8],
     is_new: bool,
+    judge: Judge<'s>,
 }
 
 impl Search<'_, '_> {
@@ -92,10 +85,20 @@ impl Search<'_, '_> {
         let is_accepted = matches!(trial.verdict, Verdict::Accepted);
         let doubtful: Vec<Repair> =
             trial.repairs.iter().rev().skip(is_accepted.into()).filter(|it| !matches!(it, Repair::Adopt(_))).collect();
+        // One fault is the rule, so the last repair alone will usually do.
+        if is_accepted
+            && doubtful.len() > 1
+            && let Some(fewest) = self.accepted(trial.repairs.without(&doubtful), &trial)?
+        {
+            return Ok(fewest);
+        }
         for repair in doubtful {
-            match self.try_with(trial.repairs.without(repair)) {
+            match self.try_with(trial.repairs.without(&[repair]), Some(&trial)) {
                 Ok(fewer) if fewer.draft.bytes == trial.draft.bytes => trial.repairs = fewer.repairs,
-                Ok(fewer) if fewer.rank() <= trial.rank() && (is_accepted || repair != Repair::ReplaceStrays) => {
+                Ok(fewer)
+                    if fewer.verdict.rank() <= trial.verdict.rank()
+                        && (is_accepted || repair != Repair::ReplaceStrays) =>
+                {
                     trial = fewer
                 }
                 Ok(_) | Err(Error::Unsettled) => {}
@@ -105,73 +108,34 @@ impl Search<'_, '_> {
         Ok(trial)
     }
 
-    fn try_adopting(&mut self, repairs: Repairs) -> Result<Trial> {
-        let mut trial = self.try_with(repairs)?;
+    fn accepted(&mut self, repairs: Repairs, known: &Trial) -> Result<Option<Trial>> {
+        match self.try_with(repairs, Some(known)) {
+            Ok(trial) => Ok(matches!(trial.verdict, Verdict::Accepted).then_some(trial)),
+            Err(Error::Unsettled) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn try_adopting(&mut self, repairs: Repairs, known: Option<&Trial>) -> Result<Trial> {
+        let mut trial = self.try_with(repairs, known)?;
         while !trial.adoptable.is_empty() {
-            trial = self.try_with(trial.repairs.with(trial.adoptable.iter().copied().map(Repair::Adopt)))?;
+            trial = self.try_with(trial.repairs.with(trial.adoptable.iter().copied().map(Repair::Adopt)), None)?;
         }
         Ok(trial)
     }
 
-    fn try_with(&mut self, repairs: Repairs) -> Result<Trial> {
-        let mut draft = self.settled(&repairs)?;
-        let request = self.session.request;
-        let mut adoptable = Vec::new();
-        let verdict = if !draft.losses(request).is_empty() {
-            Verdict::Loses
-        } else if !request.verifies {
-            // With no verdict to go by, what upstream skips is regenerated.
-            adoptable.clone_from(&draft.adoptable);
-            Verdict::Accepted
-        } else {
-            let rejections = self.session.rejections(&draft.bytes, &draft.bytes, None)?;
-            if self.session.expectation(self.text)? == Expectation::Fail {
-                draft.notes.push(Note::ExpectedToFail { fails: !rejections.is_empty() });
-                Verdict::Accepted
-            } else {
-                adoptable.extend(
-                    rejections.iter().map(|rejection| rejection.run).filter(|run| draft.adoptable.contains(run)),
-                );
-                self.verdict(&draft, rejections)?
-            }
-        };
+    /// Most repairs change nothing in a given test, and so give the text of the `known` trial.
+    fn try_with(&mut self, repairs: Repairs, known: Option<&Trial>) -> Result<Trial> {
+        let mut draft = self.settled(&repairs, known.map(|known| &known.draft.bytes[..]))?;
+        let (verdict, adoptable) = self.judge.verdict(self.session, &mut draft)?;
         Ok(Trial { repairs, draft, verdict, adoptable })
     }
 
-    fn verdict(&mut self, draft: &Draft, rejections: Vec<Rejection>) -> Result<Verdict> {
-        let Some(first) = rejections.first().cloned() else { return Ok(Verdict::Accepted) };
-        let generated: Vec<Rejection> =
-            rejections.into_iter().filter(|it| draft.generated_runs.contains(&it.run)).collect();
-        let Some(first_generated) = generated.first().cloned() else { return Ok(Verdict::HandKeptRejected(first)) };
-        let source = Source::new(&draft.bytes);
-        let file = source.parse(self.session.language);
-        let execution = self.session.execution(self.text)?;
-        let prefixes = &execution.plan.runs[first_generated.run].filecheck.prefixes;
-        // FileCheck also reads a check that follows code on its line.
-        let is_kept = |index: usize, line: &Line| match line.directive {
-            Some(_) => draft.kept_checks.binary_search(&(index + 1)).is_ok(),
-            None => line.text.contains(':') && prefixes.iter().any(|prefix| line.text.contains(prefix.as_str())),
-        };
-        let has_kept = file.lines.iter().enumerate().any(|(index, line)| is_kept(index, line));
-        if !has_kept || first_generated.failure.stderr.contains("no check strings found") {
-            return Ok(Verdict::Rejected(first_generated));
-        }
-        let alone = file.edited(|index, line| Some(if is_kept(index, line) { &[][..] } else { line.bytes }.into()));
-        let runs: Vec<usize> = generated.iter().map(|rejection| rejection.run).collect();
-        let rejections = self.session.rejections(&draft.bytes, &alone, Some(&runs))?;
-        let is_about_a_check = |rejection: &&Rejection| !rejection.failure.stderr.contains("no check strings found");
-        Ok(rejections
-            .iter()
-            .find(is_about_a_check)
-            .cloned()
-            .map_or(Verdict::HandKeptRejected(first), Verdict::Rejected))
-    }
-
     /// Regenerates until the text stops changing: variables follow the old checks, and output may follow line numbers.
-    fn settled(&mut self, repairs: &Repairs) -> Result<Draft> {
+    fn settled(&mut self, repairs: &Repairs, known_to_stay: Option<&[u8]>) -> Result<Draft> {
         const MAX_ROUNDS: usize = 8;
         let mut current = draft(self.session, self.text, self.is_new, repairs)?;
-        if current.bytes == self.text {
+        if current.bytes == self.text || known_to_stay == Some(&current.bytes) {
             return Ok(current);
         }
         self.session.verifier.cancel_pending();

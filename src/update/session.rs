@@ -148,16 +148,16 @@ impl<'a> Session<'a> {
         sensitivity.fingerprint(file, script) == fingerprint
     }
 
-    /// Gives FileCheck the outputs for `text` and the checks in `checks`. With `only`, it is asked about those runs
-    /// alone, and a prefix need not have checks.
-    pub fn rejections(&mut self, text: &[u8], checks: &[u8], only: Option<&[usize]>) -> Result<Vec<Rejection>> {
+    /// Gives FileCheck the outputs for `text`, or that of `only` one run, and the checks in `checks`. Where those are
+    /// not all of the text's, a prefix need not have any.
+    pub fn rejections(&mut self, text: &[u8], checks: &[u8], only: Option<usize>) -> Result<Vec<Rejection>> {
         let execution = self.execution(text)?;
         let copy = (execution.text != checks).then(|| self.workspace(checks)).transpose()?;
         let source = &copy.as_ref().unwrap_or(&execution.workspace).paths.source;
         let paths = Paths { source: source.clone(), ..execution.workspace.paths.clone() };
-        let runs = (0..execution.outputs.len()).filter(|run| only.is_none_or(|only| only.contains(run)));
+        let runs = (0..execution.outputs.len()).filter(|run| only.is_none_or(|only| only == *run));
         let outputs: Vec<(usize, &Output)> = runs.filter_map(|run| Some((run, execution.output(run)?))).collect();
-        let allows_unused_prefixes = only.is_some() || self.test.config.allows_unused_prefixes;
+        let allows_unused_prefixes = checks != text || self.test.config.allows_unused_prefixes;
 
         let mut verifier = std::mem::take(&mut self.verifier);
         let rejections =
