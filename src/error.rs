@@ -46,6 +46,8 @@ pub enum Error {
     Conflicts(Vec<Conflict>),
     #[error("FileCheck rejects the generated checks, and no repair helps")]
     Rejected { line: usize, failure: ToolFailure },
+    #[error("the RUN line's output varies from run to run, so the new checks would pass only by chance")]
+    Varies { line: usize, failure: ToolFailure },
     #[error("the merge conflict holds more than generated checks")]
     MergeConflict { line: usize },
     #[error("the checks keep changing from one update to the next")]
@@ -113,6 +115,7 @@ impl Error {
             | Self::Bitcode { line }
             | Self::UnexpectedOutput { line }
             | Self::Rejected { line, .. }
+            | Self::Varies { line, .. }
             | Self::MergeConflict { line }
             | Self::WouldLoseText { line } => Some(*line),
             Self::Conflicts(conflicts) => conflicts.first().map(|conflict| conflict.sides[1].0),
@@ -122,7 +125,10 @@ impl Error {
 
     pub fn failure(&self) -> Option<&ToolFailure> {
         match self {
-            Self::Tool { failure, .. } | Self::Rejected { failure, .. } | Self::Generator { failure } => Some(failure),
+            Self::Tool { failure, .. }
+            | Self::Rejected { failure, .. }
+            | Self::Varies { failure, .. }
+            | Self::Generator { failure } => Some(failure),
             _ => None,
         }
     }
@@ -156,7 +162,7 @@ impl Error {
                 "{}pass --split-prefixes to give each side a prefix of its own, or --allow-gaps to leave it unchecked",
                 if conflicts.len() > 3 { format!("{} more differ; ", conflicts.len() - 3) } else { String::new() }
             ),
-            Self::Rejected { .. } => {
+            Self::Rejected { .. } | Self::Varies { .. } => {
                 "hide output that varies with --filter-out or --replace-value-regex, or keep these checks by hand \
                  after `UTC_ARGS: --disable`"
                     .into()

@@ -213,10 +213,7 @@ impl Batch {
         if is_current {
             return Ok(State::UpToDate);
         }
-        let is_silent = self.common.output.quiet && self.common.output.format == Format::Text;
-        if matches!(self.task, Task::Update(..)) && !is_silent {
-            report.changes = update::changes(test.path, test.bytes, &regenerated.bytes);
-        }
+        report.changes = regenerated.changes;
         report.patch =
             (self.mode == Mode::Diff).then(|| super::report::patch(&report.path, test.bytes, &regenerated.bytes));
         Ok(if self.mode == Mode::Write { State::Updated } else { State::Stale })

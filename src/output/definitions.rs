@@ -21,7 +21,8 @@ pub fn plain_definitions(
     let mut symbols: FxHashMap<&[u8], Vec<&str>> = FxHashMap::default();
     for (_, listing) in outputs {
         let mut in_this_output = FxHashSet::default();
-        for function in &listing.functions {
+        // What clang outlines for OpenMP is no function of the source.
+        for function in listing.functions.iter().filter(|function| !function.name.contains(".omp_")) {
             // Two functions of one name are overloads, or one is made from the other.
             let name = source_name(&function.name).filter(|name| in_this_output.insert(*name))?;
             let known = symbols.entry(name.as_bytes()).or_default();
@@ -53,7 +54,7 @@ pub fn plain_definitions(
             let above = file.lines[..declaration.first_line].iter().rev().find(|line| line.directive.is_none());
             if name.is_some()
                 || has_several_symbols
-                || every_declaration_counts
+                || (every_declaration_counts && functions.is_empty())
                 || above.is_some_and(|line| line.code() == "//")
             {
                 return None;

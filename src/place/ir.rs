@@ -48,9 +48,8 @@ pub fn layout<'a>(placement: &Placement<'a>) -> Layout<'a> {
             (awaiting_checks, in_function) = (Some(name), true);
         }
     });
-    // A function on one line may be the last thing in the test.
-    if let Some(name) = awaiting_checks.filter(|name| (placement.wants)(name)) {
-        layout.push(Entry::Slot(Slot::Function { name, line: usize::MAX, is_inside_block: false }));
+    if let Some(name) = awaiting_checks {
+        placement.close_last_function(&mut layout, name);
     }
     if is_opt {
         layout.push(Entry::Slot(Slot::Globals { section: Section::Trailing, line: usize::MAX }));

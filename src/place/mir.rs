@@ -22,7 +22,7 @@ enum State<'a> {
 pub fn layout<'a>(placement: &Placement<'a>) -> Layout<'a> {
     let has_one_block = functions_with_one_block(placement.file);
     let mut state = State::Outside;
-    placement.walk(|layout, index, line| {
+    let mut layout = placement.walk(|layout, index, line| {
         let code = line.code();
         let slot = |name, is_inside_block| Entry::Slot(Slot::Function { name, line: index, is_inside_block });
         match state {
@@ -77,7 +77,11 @@ pub fn layout<'a>(placement: &Placement<'a>) -> Layout<'a> {
             State::IrBody => wanted(Definition::of_ir(code)).map_or(state, State::IrHead),
             _ => state,
         };
-    })
+    });
+    if let State::IrHead(name) = state {
+        placement.close_last_function(&mut layout, name);
+    }
+    layout
 }
 
 fn is_block_label(code: &str) -> bool {

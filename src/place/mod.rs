@@ -133,6 +133,13 @@ impl<'a> Placement<'a> {
         layout
     }
 
+    /// A function on one line may be the last thing in the test, with no line below it to put its checks above.
+    fn close_last_function(&self, layout: &mut Layout<'a>, name: &'a str) {
+        if (self.wants)(name) {
+            layout.push(Entry::Slot(Slot::Function { name, line: usize::MAX, is_inside_block: false }));
+        }
+    }
+
     /// Whether upstream takes the line for one of the checks being generated.
     fn owns(&self, line: &Line) -> bool {
         line.directive.is_some_and(|directive| directive.is_conventional && self.prefixes.contains(directive.prefix))

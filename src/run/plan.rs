@@ -44,7 +44,7 @@ pub struct Run {
     /// An index into the plan's lines, and one into that line's pipelines.
     pub line: usize,
     pub(super) pipeline: usize,
-    /// The commands that make FileCheck's input, through a pipe or a file.
+    /// The commands that make FileCheck's input, as they would be written to pipe it.
     pub producers: Vec<Command>,
     pub filecheck: FileCheck,
 }
@@ -147,7 +147,8 @@ impl Plan {
         let names_it =
             |command: &Command| command.tool() != "FileCheck" && command.all_words().any(|it| it.text.ends_with(file));
         let writers = pipelines.find_map(|it| Some(&it.commands[..=it.commands.iter().position(names_it)?]));
-        writers.unwrap_or_default().to_vec()
+        let Some((writer, earlier)) = writers.and_then(<[Command]>::split_last) else { return Vec::new() };
+        [earlier, &[writer.piping(file)]].concat()
     }
 
     fn mark_needed(&mut self) {

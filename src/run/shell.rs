@@ -87,15 +87,39 @@ impl Command {
 
     /// Whether stdout and stderr, in that order, reach the next stage of the pipeline.
     pub fn piped_streams(&self) -> [bool; 2] {
-        let mut piped = [false, true, false];
+        self.streams_to(None)
+    }
+
+    fn streams_to(&self, file: Option<&str>) -> [bool; 2] {
+        let mut reaches = [false, file.is_none(), false];
         for redirect in &self.redirects {
             match *redirect {
                 Redirect::Read(_) => {}
-                Redirect::Write { descriptor, .. } => piped[descriptor] = false,
-                Redirect::Duplicate { descriptor, of } => piped[descriptor] = piped[of],
+                Redirect::Write { descriptor, file: ref own, .. } => reaches[descriptor] = file == Some(&own.text),
+                Redirect::Duplicate { descriptor, of } => reaches[descriptor] = reaches[of],
             }
         }
-        [piped[1], piped[2]]
+        [reaches[1], reaches[2]]
+    }
+
+    /// The command with what it writes to `file` going down the pipe.
+    pub(super) fn piping(&self, file: &str) -> Self {
+        let mut piping = self.clone();
+        let [mut stdout, stderr] = self.streams_to(Some(file));
+        // Named among the arguments, as after `-o`, it takes the place of stdout.
+        for word in piping.words[1..].iter_mut() {
+            if let Some(option) = word.text.strip_suffix(file) {
+                (word.text, stdout) = (format!("{option}-"), true);
+            }
+        }
+        piping.redirects.retain(|redirect| matches!(redirect, Redirect::Read(_)));
+        piping.redirects.extend(stderr.then_some(Redirect::Duplicate { descriptor: 2, of: 1 }));
+        piping.redirects.extend((!stdout).then(|| Redirect::Write {
+            descriptor: 1,
+            file: Word::new("/dev/null"),
+            append: false,
+        }));
+        piping
     }
 
     pub fn all_words(&self) -> impl Iterator<Item = &Word> {

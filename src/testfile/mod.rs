@@ -152,6 +152,17 @@ impl<'a> TestFile<'a> {
         openers.filter_map(|(index, line)| Some((index, Definition::of_either(line.code())?.name())))
     }
 
+    /// The name and the lines of each part for `split-file`.
+    pub fn parts(&self) -> Vec<(&'a str, std::ops::Range<usize>)> {
+        let name = |index: usize| {
+            let (marker, name) = self.lines[index].text.split_once("--- ")?;
+            (marker.len() == 1 || marker == "//").then(|| (index, name.trim()))
+        };
+        let starts: Vec<(usize, &str)> = self.lines_holding("--- ").into_iter().filter_map(name).collect();
+        let ends = starts.iter().skip(1).map(|(index, _)| *index).chain([self.lines.len()]);
+        starts.iter().zip(ends).map(|(&(start, name), end)| (name, start + 1..end)).collect()
+    }
+
     /// The indices of the lines that hold `needle`, in order.
     fn lines_holding(&self, needle: &str) -> Vec<usize> {
         crate::text::lines_holding(self.text, &[needle]).into_iter().map(|(index, _)| index).collect()

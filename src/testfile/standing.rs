@@ -152,6 +152,17 @@ fn mark_inline(file: &TestFile, kind: Kind, standings: &mut [Standing]) {
         .count();
     let start = if kind == Kind::Mc { first_code - above } else { last_code };
     standings[start..].fill(Standing::Inline);
+    // Code may have been added below a report, which is known by how its first check is written.
+    let starts_report = |line: &Line| {
+        line.directive.is_some() && [":      ", ": Entering function: "].iter().any(|it| line.text.contains(it))
+    };
+    let mut is_in_report = false;
+    for (line, standing) in file.lines.iter().zip(standings).take(start).skip(first_code) {
+        is_in_report = file.language.is_comment_or_blank(line) && (is_in_report || starts_report(line));
+        if is_in_report {
+            *standing = Standing::Inline;
+        }
+    }
 }
 
 fn mark_trailer(file: &TestFile, standings: &mut [Standing]) {

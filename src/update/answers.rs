@@ -1,6 +1,7 @@
 //! Finds what llvm-mc says to each line of a test, asking it again where the RUN line's output does not tell.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -9,29 +10,57 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::session::{Execution, Session};
 use crate::error::{Error, Result};
 use crate::output::{Answer, Batch, Printed, View, decoded, plain_answers};
-use crate::place::instruction_lines;
-use crate::run::{Command, Expect, Redirect, Runner, ShellState};
-use crate::testfile::Source;
+use crate::run::{Command, Expect, Redirect, Run, Runner, ShellState};
+use crate::testfile::{Source, TestFile};
 
-/// For each run, its answer to each of `lines`.
+/// The lines of the test that a run gives the tool.
+pub struct Input<'a> {
+    /// As the RUN line names them.
+    file: &'a str,
+    lines: Range<usize>,
+}
+
+impl<'a> Input<'a> {
+    /// The whole test or a part for `split-file`. Any other file has no line to put a check under.
+    pub fn of(run: &'a Run, test: &TestFile) -> Option<Self> {
+        let words = || run.producers.first().into_iter().flat_map(Command::all_words).map(|word| word.text.as_str());
+        let whole =
+            words().find(|word| matches!(*word, "%s" | "%/s")).map(|file| Self { file, lines: 0..test.lines.len() });
+        let is_part =
+            |word: &str, name: &str| word == name || word.strip_suffix(name).is_some_and(|it| it.ends_with('/'));
+        let part = |(name, lines)| Some(Self { file: words().find(|word| is_part(word, name))?, lines });
+        whole.or_else(|| test.parts().into_iter().find_map(part))
+    }
+}
+
+/// For each run, its answer to each of the `instructions` of `test`, which come with their indices.
 pub fn answers(
     session: &mut Session,
     execution: &Execution,
     runs: &[usize],
-    lines: &[&str],
+    test: &TestFile,
+    instructions: &[(usize, &str)],
 ) -> Result<Vec<Arc<Vec<Answer>>>> {
-    let key = |run: usize| FxBuildHasher.hash_one((&execution.plan.runs[run].producers, lines));
+    let lines: Vec<&str> = instructions.iter().map(|(_, text)| *text).collect();
+    let key = |run: usize| FxBuildHasher.hash_one((&execution.plan.runs[run].producers, &lines));
     let mut open: FxHashMap<u64, usize> = runs.iter().map(|&run| (key(run), run)).collect();
     open.retain(|key, _| !session.answers.contains_key(key));
     if !open.is_empty() {
-        let source = Source::new(&execution.text);
-        let as_run = instruction_lines(&source.parse(session.language));
-        let is_as_run = as_run.iter().map(|(_, text)| text).eq(lines);
+        // Diagnostics count the lines of the text that was run.
+        let is_as_run = Source::new(&execution.text).text() == test.text();
         let runner = session.runner(&execution.workspace.paths);
         let answer = |(key, run): (u64, usize)| {
-            let known = is_as_run.then(|| from_own_output(execution, run, &as_run)).flatten();
-            let ask = || ask_again(runner, &execution.plan.runs[run].producers, execution.plan.number(run), lines);
-            Ok((key, Arc::new(known.map_or_else(ask, Ok)?)))
+            let own = &execution.plan.runs[run];
+            let input = Input::of(own, test).expect("no pass takes a run without one");
+            let [start, end] = [input.lines.start, input.lines.end]
+                .map(|line| instructions.partition_point(|(index, _)| *index < line));
+            let is_whole = is_as_run && input.lines.start == 0;
+            let known = is_whole.then(|| from_own_output(execution, run, instructions)).flatten();
+            let ask = || ask_again(runner, &own.producers, input.file, execution.plan.number(run), &lines[start..end]);
+            let mut answers = vec![Answer::Lines(Vec::new()); start];
+            answers.extend(known.map_or_else(ask, Ok)?);
+            answers.resize(lines.len(), Answer::Lines(Vec::new()));
+            Ok((key, Arc::new(answers)))
         };
         let found: Vec<_> = open.into_par_iter().map(answer).collect::<Result<_>>()?;
         session.answers.extend(found);
@@ -54,17 +83,17 @@ fn printed(stdout: &[u8], stderr: &[u8]) -> Printed {
 fn from_own_output(execution: &Execution, run: usize, lines: &[(usize, &str)]) -> Option<Vec<Answer>> {
     let own = &execution.plan.runs[run];
     let (first, last) = (own.producers.first()?, own.producers.last()?);
-    let reads_test = own.filecheck.input.is_none() && first.all_words().any(|word| word.text == "%s");
+    let is_piped = own.filecheck.input.is_none();
     // A round trip has one line of output for each that its first stage takes, unless diagnostics join them.
     let is_round_trip = || first.tool() == last.tool() && !last.piped_streams()[1] && !first.piped_streams()[1];
-    let output = execution.output(run).filter(|_| reads_test && (own.producers.len() == 1 || is_round_trip()))?;
+    let output = execution.output(run).filter(|_| is_piped && (own.producers.len() == 1 || is_round_trip()))?;
     plain_answers(view_of(first), lines, &printed(output, &output.stderr))
 }
 
-fn ask_again(runner: Runner, producers: &[Command], line: usize, lines: &[&str]) -> Result<Vec<Answer>> {
+fn ask_again(runner: Runner, producers: &[Command], file: &str, line: usize, lines: &[&str]) -> Result<Vec<Answer>> {
     let mut commands = producers.to_vec();
     for command in &mut commands {
-        command.words.retain(|word| word.text != "%s");
+        command.words.retain(|word| word.text != file);
         command.redirects.retain(|redirect| !matches!(redirect, Redirect::Read(_)));
         command.expect = Expect::Anything;
     }

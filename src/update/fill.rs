@@ -46,7 +46,7 @@ impl<'a> PassWriter<'a> {
         let file = self.file;
         let instructions = place::instruction_lines(file);
         let texts: Vec<&str> = instructions.iter().map(|(_, text)| *text).collect();
-        let answers = answers::answers(session, self.execution, &self.runs(), &texts)?;
+        let answers = answers::answers(session, self.execution, &self.runs(), file, &instructions)?;
         let prefixes = self.pass.members.iter().map(|member| member.prefixes.as_slice());
         let mut writer = InstructionChecks::new(
             prefixes,

@@ -18,6 +18,7 @@ mod session;
 mod split;
 mod tidy;
 mod upstream;
+mod variation;
 mod verdict;
 mod write;
 
@@ -76,6 +77,7 @@ pub struct Regenerated {
     /// What the test should hold, which may be what it does.
     pub bytes: Vec<u8>,
     pub notes: Vec<Note>,
+    pub changes: Vec<FunctionChange>,
     /// The number of a RUN line whose hand-kept checks fail, and FileCheck's message.
     pub hand_kept_failure: Option<(usize, ToolFailure)>,
 }
@@ -99,11 +101,17 @@ pub fn update(request: &Request, test: Test) -> Result<Outcome> {
     let mut regenerated = match session.expectation(start)? {
         Expectation::Unsupported(reason) => return Ok(Outcome::Skipped(reason)),
         _ if merged.is_none() && is_left_to_pass(&mut session, &preamble)? => {
-            Regenerated { bytes: start.to_vec(), notes: vec![Note::HeaderLacksFolder], hand_kept_failure: None }
+            Regenerated { bytes: start.to_vec(), notes: vec![Note::HeaderLacksFolder], ..Regenerated::default() }
         }
         _ => regenerate(&mut session, start, preamble.headers.is_empty())?,
     };
-    regenerated.notes.extend(merged.map(|_| Note::ResolvedMergeConflict));
+    regenerated.notes.extend(merged.is_some().then_some(Note::ResolvedMergeConflict));
+    if regenerated.bytes != test.bytes {
+        regenerated.changes = changes(test.path, test.bytes, &regenerated.bytes);
+        if !preamble.headers.is_empty() && regenerated.hand_kept_failure.is_none() {
+            variation::check_output_repeats(&mut session, start, &regenerated.bytes, &regenerated.changes)?;
+        }
+    }
     Ok(Outcome::Done(regenerated))
 }
 

@@ -30,6 +30,7 @@ pub enum Note {
     PassedOver(Vec<String>),
     OnlySomeFunctions(&'static str),
     HeaderLacksFolder,
+    ChecksNothing,
     OnlyVerified { line: usize },
     NotVerified { line: usize, reason: String },
     ExpectedToFail { fails: bool },
@@ -42,6 +43,7 @@ impl Note {
             | Self::PassedOver(_)
             | Self::OnlySomeFunctions(_)
             | Self::HeaderLacksFolder
+            | Self::ChecksNothing
             | Self::OnlyVerified { .. }
             | Self::NotVerified { .. }
             | Self::ExpectedToFail { .. } => Severity::Warning,
@@ -108,6 +110,9 @@ impl fmt::Display for Note {
                 out,
                 "upstream's scripts skip a header without `utils/`, so the test is regenerated only when it fails, or with --force-update"
             ),
+            Self::ChecksNothing => {
+                write!(out, "the generated checks match any output, as none of it has a place in the test")
+            }
             Self::NotVerified { reason, .. } => write!(out, "this RUN line is not verified: {reason}"),
             Self::ExpectedToFail { fails: true } => write!(out, "XFAIL applies, and FileCheck rejects the checks"),
             Self::ExpectedToFail { fails: false } => write!(out, "XFAIL applies, but FileCheck accepts the checks"),

@@ -1,5 +1,6 @@
 //! Sorts a test's RUN lines into passes: one for each kind of check that it gets. Nearly every test has one.
 
+use super::answers::Input;
 use super::repair::{Repair, Repairs};
 use super::session::{Execution, Session};
 use super::upstream;
@@ -63,9 +64,11 @@ impl Sorter<'_> {
             Kind::all().find(|kind| kind.tool() == tool).or_else(|| self.session.test.config.tools.get(tool).copied());
         let is_in_c = self.file.language == crate::testfile::Language::C;
         Some(match (known, Format::recognize(output)) {
-            (Some(kind @ (Kind::Mc | Kind::Mca | Kind::Llubi)), _) => kind,
+            (Some(Kind::Mc), _) => Input::of(own, self.file).map(|_| Kind::Mc)?,
+            (Some(Kind::Llubi), _) => Kind::Llubi,
             // A compiler that is meant to fail is being asked for diagnostics, whatever else it prints.
             _ if own.tool().is_some_and(|it| it.expect != Expect::Success) => return None,
+            (Some(Kind::Mca), _) => Kind::Mca,
             (_, Some(Format::Ir)) if is_from_clang || is_in_c => Kind::Cc,
             _ if is_from_clang || is_in_c => return None,
             (Some(_), Some(Format::Analysis)) => Kind::Analyze,
@@ -209,6 +212,7 @@ impl Sorter<'_> {
             Kind::Givaluetracking => (Format::ValueTracking, false),
             Kind::Analyze => (Format::Analysis, false),
             Kind::Mca => (Format::Report, false),
+            Kind::Mc if Input::of(own, self.file).is_none() => return Ok(None),
             Kind::Mc => (Format::Instructions, false),
             Kind::Llubi => (Format::Trace, false),
         };

@@ -133,6 +133,23 @@ impl<'a> Session<'a> {
         Ok(execution)
     }
 
+    /// Replaces the outputs for `text` with those of a fresh run, and tells whether they differ.
+    pub fn execute_again(&mut self, text: &[u8]) -> Result<bool> {
+        let known = self.execution(text)?;
+        let (plan, workspace) = (self.plan(script_of(Source::new(&known.text).text())?)?, self.workspace(&known.text)?);
+        let outputs = self.runner(&workspace.paths).execute(&plan);
+        let mut errors = outputs.iter().flatten().filter_map(|output| output.as_ref().err());
+        if let Some(error) = errors.find(|error| matches!(error, Error::Tool { .. })) {
+            return Err(error.clone());
+        }
+        let fresh = Execution { text: known.text.clone(), plan, workspace, outputs, validity: known.validity.clone() };
+        let differs = (0..fresh.outputs.len())
+            .any(|run| fresh.output(run).map(|it| &it[..]) != known.output(run).map(|it| &it[..]));
+        let position = self.executions.iter().position(|it| Arc::ptr_eq(it, &known)).expect("it was just asked for");
+        self.executions[position] = Arc::new(fresh);
+        Ok(differs)
+    }
+
     fn workspace(&self, text: &[u8]) -> Result<Workspace> {
         Workspace::new(self.test.path, Some(text).filter(|text| !self.test.is_on_disk || *text != self.test.bytes))
     }

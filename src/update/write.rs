@@ -219,6 +219,11 @@ impl<'a> PassWriter<'a> {
                 self.prefixes_of(&draft.generated_runs).filter(|it| !present.contains(it)).map(str::to_owned).collect();
             draft.unused_prefixes.extend(absent);
         }
+        let is_all_unused =
+            self.prefixes_of(&draft.generated_runs).all(|prefix| draft.unused_prefixes.contains(prefix));
+        if is_all_unused && !draft.generated_runs.is_empty() && draft.kept_checks.is_empty() && draft.gaps.is_empty() {
+            draft.notes.push(Note::ChecksNothing);
+        }
         let marker = self.file.language.marker(self.pass.kind);
         let note = (!draft.unused_prefixes.is_empty()).then(|| format!("{marker}{marker} {TRAILER_NOTE}"));
         for line in

@@ -51,7 +51,7 @@ pub fn tidy(request: &Request, test: Test, tidying: Tidying) -> Result<Outcome> 
                 let message = "the test fails here; run `utc update` on it first".into();
                 return Err(Error::Malformed { line: session.line_of(rejection.run), message });
             }
-            _ => return Ok(Outcome::Done(Regenerated { bytes, notes, hand_kept_failure: None })),
+            _ => return Ok(Outcome::Done(Regenerated { bytes, notes, ..Regenerated::default() })),
         },
     };
     for merge in [Tidier::with_equal_runs_merged, Tidier::with_common_prefixes].into_iter().filter(|_| merges) {
@@ -69,7 +69,7 @@ pub fn tidy(request: &Request, test: Test, tidying: Tidying) -> Result<Outcome> 
             notes.extend((!notes.contains(&Note::MergedPrefixes)).then_some(Note::MergedPrefixes));
         }
     }
-    Ok(Outcome::Done(Regenerated { bytes, notes, hand_kept_failure: None }))
+    Ok(Outcome::Done(Regenerated { bytes, notes, ..Regenerated::default() }))
 }
 
 struct Tidier {

@@ -1,0 +1,32 @@
+//! Keeps an update from turning a passing test into one that passes only by chance.
+//!
+//! Where a tool's output varies from run to run, people trim the checks by hand. Only more runs can show that, and
+//! they are too dear for every test, so they are spent on a test that passes and would only gain checks.
+
+use super::changes::{Change, FunctionChange};
+use super::session::Session;
+use crate::error::{Error, Result};
+
+/// An order that follows addresses may repeat by chance.
+const EQUAL_RUNS: usize = 3;
+const MAX_RUNS: usize = 8;
+
+pub fn check_output_repeats(session: &mut Session, old: &[u8], new: &[u8], changes: &[FunctionChange]) -> Result<()> {
+    let keeps_old_checks =
+        |it: &FunctionChange| it.only_adds || matches!(it.change, Change::Appeared | Change::Renamed);
+    let may_be_trimmed = changes.iter().any(|it| it.only_adds) && changes.iter().all(keeps_old_checks);
+    if !may_be_trimmed || !session.request.verifies || !session.rejections(old, old, None)?.is_empty() {
+        return Ok(());
+    }
+    let mut has_varied = false;
+    for round in 0..MAX_RUNS {
+        if round == EQUAL_RUNS && !has_varied {
+            break;
+        }
+        has_varied |= session.execute_again(new)?;
+        if let Some(rejection) = session.rejections(new, new, None)?.into_iter().next().filter(|_| has_varied) {
+            return Err(Error::Varies { line: session.line_of(rejection.run), failure: rejection.failure });
+        }
+    }
+    Ok(())
+}
