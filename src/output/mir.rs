@@ -24,9 +24,14 @@ pub fn read(output: &str, reading: Reading) -> Result<Vec<Function>> {
         let Some((body_line, heading)) = lines.find(|(_, line)| starts_body(line)) else { break };
         let Some((end, _)) = lines.find(|(_, line)| *line == "...") else { break };
         let body = &output[body_line + heading.len() + 1..end];
-        let body = registers::named(body.strip_suffix('\n').unwrap_or(body), reading);
+        let body = body.strip_suffix('\n').unwrap_or(body);
         let written = line.trim_start()["name:".len()..].trim();
-        let body = if reading.release.filters_mir() { filtered(&body, reading)? } else { body };
+        let body = match (reading.release.filters_mir(), reading.is_verbatim) {
+            (false, _) => registers::named(body, reading),
+            (true, false) => filtered(&registers::named(body, reading), reading)?,
+            // A register whose definition is filtered out can have no variable.
+            (true, true) => registers::named(&filtered(body, reading)?, reading),
+        };
         functions.push(Function {
             name: definition.name().to_owned(),
             label: format!("name: {written}"),
@@ -78,11 +83,12 @@ pub fn read_value_tracking(output: &str, reading: Reading) -> Result<Vec<Functio
         r"(?:KnownBits:[01?]+ SignBits:[0-9]+(?: IsKnownNeverZero:[01])?|FPClasses:\([^)]*\) SignBitKnown:[01?])$)+)"
     ));
     let functions = pattern.captures_iter(output).map(|found| {
+        let (empty, values) = found[2].split_once('\n').unwrap_or(("", &found[2]));
         Ok(Function {
             name: found[1].to_owned(),
             label: format!("name: @{}", &found[1]),
             strict_label: Some(format!("name: @{}{{{{$}}}}", &found[1])),
-            body: scrub::keeping_indentation(&scrub::filtered(&found[2], reading.options)?, false),
+            body: scrub::keeping_indentation(&format!("{empty}\n{}", filtered(values, reading)?), false),
             is_passed_over: !consists_of(&found[1], |byte| is_word(byte) || byte == b'-'),
             ..Function::default()
         })

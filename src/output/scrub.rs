@@ -112,7 +112,10 @@ pub fn shorten_stress_test(function: &mut Function, reading: Reading) {
 pub fn replace_values(function: &mut Function, options: &Options) -> Result<()> {
     for pattern in &options.replace_value_regex {
         let name_match = pattern.find_all(&function.name)?.into_iter().next().filter(|found| found.start == 0);
-        if let Some(found) = name_match {
+        if name_match.is_some() && !options.include_generated_funcs {
+            // Renamed, it would not be found in the source, and that is how upstream misses it.
+            function.is_passed_over = true;
+        } else if let Some(found) = name_match {
             let specific = with_literal_groups(pattern, &found.groups)?;
             function.name = replaced(&specific, &function.name)?;
             function.label = replaced(&specific, &function.label)?;
@@ -170,7 +173,8 @@ mod tests {
     fn groups_become_literal() {
         let mut function =
             Function { name: "id_7_f".into(), body: "call id_8_g id_9_g\n".into(), ..Function::default() };
-        replace_values(&mut function, &options("--replace-value-regex 'id_[0-9]_(.)'")).unwrap();
+        replace_values(&mut function, &options("--include-generated-funcs --replace-value-regex 'id_[0-9]_(.)'"))
+            .unwrap();
         assert_eq!(
             (function.name.as_str(), function.body.as_str()),
             ("{{id_[0-9]_f}}", "call {{id_[0-9]_g}} {{id_[0-9]_g}}\n")

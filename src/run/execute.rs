@@ -103,10 +103,8 @@ impl Runner<'_> {
         }
         let mut state = ShellState::default();
         wanted[1..].iter().rev().try_for_each(|&index| self.line(plan, index, &mut state).map(drop))?;
-        let line = &plan.lines[target];
-        for pipeline in &line.pipelines[..plan.runs[run].pipeline] {
-            self.pipeline(&pipeline.commands, line.source.number(), &mut state, &plan.assumed)?;
-        }
+        // The line has been seen to get as far as the run, whatever fails on the way.
+        drop(self.pipelines(plan, target, plan.runs[run].pipeline, &mut state));
         Ok(state)
     }
 
@@ -139,13 +137,18 @@ impl Runner<'_> {
     }
 
     fn line(&self, plan: &Plan, index: usize, state: &mut ShellState) -> LineResult {
+        self.pipelines(plan, index, plan.lines[index].pipelines.len(), state)
+    }
+
+    /// Runs the first `count` pipelines of a line.
+    fn pipelines(&self, plan: &Plan, index: usize, count: usize, state: &mut ShellState) -> LineResult {
         let line = &plan.lines[index];
         if let Some(problem) = &line.problem {
             return Err(problem.clone());
         }
         let mut outputs = Vec::new();
         let mut failure = None;
-        for pipeline in &line.pipelines {
+        for pipeline in &line.pipelines[..count] {
             let is_skipped = pipeline.when == if failure.is_some() { When::AfterSuccess } else { When::AfterFailure };
             let mut output = None;
             if !is_skipped {

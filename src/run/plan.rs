@@ -131,9 +131,14 @@ impl Plan {
         for (index, pipeline) in self.lines[line].pipelines.iter().enumerate() {
             let Some((last, piped)) = pipeline.commands.split_last() else { continue };
             let Some(filecheck) = FileCheck::of(last) else { continue };
-            let producers = match &filecheck.input {
-                Some(file) => self.writers_of(&file.text, index),
-                None => piped.to_vec(),
+            let producers = match (&filecheck.input, piped) {
+                (Some(file), _) => self.writers_of(&file.text, index),
+                (None, [cat, rest @ ..])
+                    if cat.tool() == "cat" && cat.words.len() == 2 && cat.words[1].text.contains("%t") =>
+                {
+                    [&self.writers_of(&cat.words[1].text, index), rest].concat()
+                }
+                (None, _) => piped.to_vec(),
             };
             self.runs.push(Run { line, pipeline: index, producers, filecheck });
         }

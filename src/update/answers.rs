@@ -1,37 +1,17 @@
 //! Finds what llvm-mc says to each line of a test, asking it again where the RUN line's output does not tell.
 
 use std::hash::BuildHasher;
-use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::input::Input;
 use super::session::{Execution, Session};
 use crate::error::{Error, Result};
 use crate::output::{Answer, Batch, Printed, View, decoded, plain_answers};
-use crate::run::{Command, Expect, Redirect, Run, Runner, ShellState};
+use crate::run::{Command, Expect, Redirect, Runner, ShellState};
 use crate::testfile::{Source, TestFile};
-
-/// The lines of the test that a run gives the tool.
-pub struct Input<'a> {
-    /// As the RUN line names them.
-    file: &'a str,
-    lines: Range<usize>,
-}
-
-impl<'a> Input<'a> {
-    /// The whole test or a part for `split-file`. Any other file has no line to put a check under.
-    pub fn of(run: &'a Run, test: &TestFile) -> Option<Self> {
-        let words = || run.producers.first().into_iter().flat_map(Command::all_words).map(|word| word.text.as_str());
-        let whole =
-            words().find(|word| matches!(*word, "%s" | "%/s")).map(|file| Self { file, lines: 0..test.lines.len() });
-        let is_part =
-            |word: &str, name: &str| word == name || word.strip_suffix(name).is_some_and(|it| it.ends_with('/'));
-        let part = |(name, lines)| Some(Self { file: words().find(|word| is_part(word, name))?, lines });
-        whole.or_else(|| test.parts().into_iter().find_map(part))
-    }
-}
 
 /// For each run, its answer to each of the `instructions` of `test`, which come with their indices.
 pub fn answers(
@@ -48,10 +28,10 @@ pub fn answers(
     if !open.is_empty() {
         // Diagnostics count the lines of the text that was run.
         let is_as_run = Source::new(&execution.text).text() == test.text();
-        let runner = session.runner(&execution.workspace.paths);
+        let (runner, name) = (session.runner(&execution.workspace.paths), session.file_name());
         let answer = |(key, run): (u64, usize)| {
             let own = &execution.plan.runs[run];
-            let input = Input::of(own, test).expect("no pass takes a run without one");
+            let input = Input::of(own, test, &name).expect("no pass takes a run without one");
             let [start, end] = [input.lines.start, input.lines.end]
                 .map(|line| instructions.partition_point(|(index, _)| *index < line));
             let is_whole = is_as_run && input.lines.start == 0;

@@ -1,10 +1,12 @@
 //! Finds the line of each function in a C test, asking clang where the source alone does not tell.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use rayon::prelude::*;
 
-use super::session::Session;
+use super::input::Input;
+use super::session::{Execution, Session};
 use super::write::PassWriter;
 use crate::error::{Ending, Error, Result};
 use crate::options::Globals;
@@ -38,8 +40,23 @@ pub fn source_functions(session: &mut Session, writer: &PassWriter) -> Result<Ve
         .collect())
 }
 
+/// The name of the file that a run compiles, and the index of the test's line that is its first.
+fn main_file(session: &Session, writer: &PassWriter, test: &TestFile, run: usize) -> (String, usize) {
+    let Execution { plan, workspace, .. } = writer.execution;
+    let (run, name, commands) = (&plan.runs[run], session.file_name(), Vec::from_iter(plan.commands()));
+    let Some(input) = Input::of(run, test, &name).or_else(|| Input::copy(run, test, &commands)) else {
+        return (name.into_owned(), 0);
+    };
+    let path = PathBuf::from(workspace.paths.expand(input.file, session.request.toolchain));
+    let keeps_numbers = commands.iter().any(|command| command.has_flag("leading-lines"));
+    (
+        path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+        if keeps_numbers { 0 } else { input.lines.start },
+    )
+}
+
 fn ask_clang(session: &Session, writer: &PassWriter, compiled: &TestFile) -> Result<Vec<SourceFunction>> {
-    let (plan, name) = (&writer.execution.plan, session.file_name());
+    let plan = &writer.execution.plan;
     // RUN lines that give the same functions from the same macros have them on the same lines.
     let mut seen = Vec::new();
     let mut compiles = Vec::new();
@@ -65,7 +82,8 @@ fn ask_clang(session: &Session, writer: &PassWriter, compiled: &TestFile) -> Res
         let options: &[&str] = if clang.has_flag("cc1") { &["-ast-dump=json"] } else { &["-Xclang", "-ast-dump=json"] };
         clang.words.extend(["-fsyntax-only", "-o", "-"].iter().chain(options).copied().map(Word::new));
         clang.redirects.retain(|redirect| matches!(redirect, Redirect::Read(_)));
-        let mut reader = AstReader::new(&name, &lines, writer.outputs[run].unwrap_or_default());
+        let (file, start) = main_file(session, writer, compiled, run);
+        let mut reader = AstReader::new(&file, &lines[start..], writer.outputs[run].unwrap_or_default());
         let (line, state) = (plan.number(run), runner.prepare_again(plan, run)?);
         match runner.start(&commands, line, &state)?.stream(&[], &mut |chunk| reader.feed(chunk))?.failure {
             // `-verify` misses the diagnostics of code generation, and fails, after a complete dump.
@@ -75,11 +93,11 @@ fn ask_clang(session: &Session, writer: &PassWriter, compiled: &TestFile) -> Res
             {
                 Err(Error::Tool { line, failure, assumed: Vec::new() })
             }
-            _ => Ok(reader.finish()),
+            _ => Ok(reader.finish().into_iter().map(|it| SourceFunction { line: it.line + start, ..it }).collect()),
         }
     };
     let shares_files = plan.commands().flat_map(Command::all_words).any(|word| word.text.contains("%t"));
-    let found: Result<Vec<_>> =
+    let found: Result<Vec<Vec<_>>> =
         if shares_files { compiles.iter().map(dump).collect() } else { compiles.par_iter().map(dump).collect() };
     let mut functions = found?.concat();
 

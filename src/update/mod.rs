@@ -9,6 +9,7 @@ mod fill;
 mod functions;
 mod guard;
 mod headers;
+mod input;
 mod note;
 mod passes;
 mod repair;

@@ -1,6 +1,6 @@
 //! Sorts a test's RUN lines into passes: one for each kind of check that it gets. Nearly every test has one.
 
-use super::answers::Input;
+use super::input::Input;
 use super::repair::{Repair, Repairs};
 use super::session::{Execution, Session};
 use super::upstream;
@@ -64,7 +64,7 @@ impl Sorter<'_> {
             Kind::all().find(|kind| kind.tool() == tool).or_else(|| self.session.test.config.tools.get(tool).copied());
         let is_in_c = self.file.language == crate::testfile::Language::C;
         Some(match (known, Format::recognize(output)) {
-            (Some(Kind::Mc), _) => Input::of(own, self.file).map(|_| Kind::Mc)?,
+            (Some(Kind::Mc), _) => self.reads_the_test(own).then_some(Kind::Mc)?,
             (Some(Kind::Llubi), _) => Kind::Llubi,
             // A compiler that is meant to fail is being asked for diagnostics, whatever else it prints.
             _ if own.tool().is_some_and(|it| it.expect != Expect::Success) => return None,
@@ -80,6 +80,11 @@ impl Sorter<'_> {
             (Some(Kind::Llc), _) if is_assembly(output) => Kind::Llc,
             _ => return None,
         })
+    }
+
+    /// llvm-mc's checks go below its instructions, which in any other file have no place.
+    fn reads_the_test(&self, run: &Run) -> bool {
+        Input::of(run, self.file, &self.session.file_name()).is_some()
     }
 
     pub fn passes(&self, preamble: &Preamble, is_new: bool, repairs: &Repairs) -> Result<Vec<Pass>> {
@@ -212,7 +217,7 @@ impl Sorter<'_> {
             Kind::Givaluetracking => (Format::ValueTracking, false),
             Kind::Analyze => (Format::Analysis, false),
             Kind::Mca => (Format::Report, false),
-            Kind::Mc if Input::of(own, self.file).is_none() => return Ok(None),
+            Kind::Mc if !self.reads_the_test(own) => return Ok(None),
             Kind::Mc => (Format::Instructions, false),
             Kind::Llubi => (Format::Trace, false),
         };
