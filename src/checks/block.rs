@@ -21,9 +21,10 @@ pub struct OldBodies<'a>(FxHashMap<(&'a str, &'a str), Vec<&'a str>>);
 impl<'a> OldBodies<'a> {
     pub fn of(file: &TestFile<'a>) -> Self {
         let mut bodies = FxHashMap::default();
-        for block in file.lines.chunk_by(|a, b| a.directive.map(|it| it.prefix) == b.directive.map(|it| it.prefix)) {
+        for block in file.lines.chunk_by(|a, b| a.directive().map(|it| it.prefix) == b.directive().map(|it| it.prefix))
+        {
             let mut body = None;
-            for directive in block.iter().filter_map(|line| line.directive) {
+            for directive in block.iter().filter_map(|line| line.directive()) {
                 match directive.suffix {
                     Suffix::Label => {
                         let name = Self::labelled(directive.pattern);

@@ -51,7 +51,7 @@ pub fn plain_definitions(
             functions.extend(unclaimed.remove(word)?.into_iter().map(at_line));
         } else if !declaration.called.is_empty() {
             // A prototype with an attribute counts as a definition for upstream, which then tidies the `//` above it.
-            let above = file.lines[..declaration.first_line].iter().rev().find(|line| line.directive.is_none());
+            let above = file.lines[..declaration.first_line].iter().rev().find(|line| line.directive().is_none());
             if name.is_some()
                 || has_several_symbols
                 || (every_declaration_counts && functions.is_empty())

@@ -14,7 +14,7 @@ impl<'a> Placement<'a> {
         let last_code = self.file.code_lines().last().map_or(0, |(index, _)| index);
         let block_of = |entry: &Entry| match *entry {
             Entry::Dropped(index, _) if index > last_code => match self.old.standing(index) {
-                Standing::Function(name) => Some((self.file.lines[index].directive?.prefix, name?)),
+                Standing::Function(name) => Some((self.file.lines[index].directive()?.prefix, name?)),
                 _ => None,
             },
             _ => None,

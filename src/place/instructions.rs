@@ -10,7 +10,7 @@ use crate::testfile::{Line, Standing, TestFile, has_template};
 
 fn is_instruction(file: &TestFile, line: &Line) -> bool {
     let code = line.code();
-    !code.is_empty() && line.directive.is_none() && !code.starts_with(file.language.marker(Kind::Mc))
+    !code.is_empty() && line.directive().is_none() && !code.starts_with(file.language.marker(Kind::Mc))
 }
 
 /// The lines that the tool is asked about, with their indices.
@@ -42,7 +42,7 @@ pub fn layout<'a>(placement: &Placement<'a>) -> Layout<'a> {
 /// `--unique` and `--sort` work on paragraphs, each known by its first instruction or RUN line. `sort_key` may give
 /// an instruction another key to be sorted by.
 pub fn reordered(file: &TestFile, options: &Options, sort_key: impl Fn(&str) -> Option<String>) -> Vec<u8> {
-    let is_run = |line: &Line| line.directive.is_some_and(|directive| directive.prefix == "RUN");
+    let is_run = |line: &Line| line.directive().is_some_and(|directive| directive.prefix == "RUN");
     let key_line =
         |paragraph: &&'_ [Line<'_>]| paragraph.iter().position(|line| is_run(line) || is_instruction(file, line));
     // A second empty line in a row starts the next paragraph.
@@ -67,7 +67,7 @@ pub fn reordered(file: &TestFile, options: &Options, sort_key: impl Fn(&str) -> 
     let mut bytes = file.edited(|_, _| None);
     for (position, paragraph) in paragraphs.into_iter().enumerate() {
         bytes.extend(file.newline.iter().filter(|_| position > 0));
-        paragraph.iter().for_each(|line| bytes.extend([line.bytes, line.ending].concat()));
+        paragraph.iter().for_each(|line| bytes.extend([line.bytes, line.ending()].concat()));
     }
     bytes
 }
@@ -78,7 +78,7 @@ pub fn with_instructions(file: &TestFile, instructions: &[String]) -> Result<Vec
     let old = crate::testfile::OldChecks::new(file, Kind::Mc, |_| None);
     let is_prose = |index: &usize| {
         let line = &file.lines[*index];
-        line.code().starts_with("//") && line.directive.is_none() && old.standing(*index) != Standing::Trailer
+        line.code().starts_with("//") && line.directive().is_none() && old.standing(*index) != Standing::Trailer
     };
     if let Some(index) = (leading..file.lines.len()).find(is_prose) {
         let message = "all below a template is regenerated; move this comment above it".into();

@@ -142,12 +142,12 @@ impl<'a> Placement<'a> {
 
     /// Whether upstream takes the line for one of the checks being generated.
     fn owns(&self, line: &Line) -> bool {
-        line.directive.is_some_and(|directive| directive.is_conventional && self.prefixes.contains(directive.prefix))
+        line.directive().is_some_and(|directive| directive.is_conventional && self.prefixes.contains(directive.prefix))
     }
 
     fn is_replaced_stray(&self, index: usize) -> bool {
         let is_own =
-            || self.file.lines[index].directive.is_some_and(|directive| self.prefixes.contains(directive.prefix));
+            || self.file.lines[index].directive().is_some_and(|directive| self.prefixes.contains(directive.prefix));
         self.replaces_strays
             && is_own()
             && self.old.standing(index) != Standing::HandKept
@@ -162,7 +162,7 @@ impl<'a> Placement<'a> {
             _ => None,
         });
         let pairs = going.filter_map(|index| match self.old.standing(index) {
-            Standing::Function(name) => Some((self.file.lines[index].directive?.prefix, name?)),
+            Standing::Function(name) => Some((self.file.lines[index].directive()?.prefix, name?)),
             _ => None,
         });
         let mut previous = None;
@@ -186,7 +186,7 @@ impl<'a> Placement<'a> {
         let generated: FxHashSet<String> = generated.collect();
         let is_spared = |index: usize| match standing(index) {
             Standing::HandKept => {
-                !self.file.lines[index].directive.is_some_and(|it| generated.contains(subject_of(it.pattern)))
+                !self.file.lines[index].directive().is_some_and(|it| generated.contains(subject_of(it.pattern)))
             }
             Standing::Function(name) => name.is_some_and(&is_unplaced),
             _ => false,
@@ -285,7 +285,7 @@ impl<'a> Layout<'a> {
         let kept = lines.filter_map(
             |(entry, number)| if let Entry::Kept(index, _) = entry { Some((number, *index)) } else { None },
         );
-        kept.filter_map(|(number, index)| Some((number, self.file.lines[index].directive?.prefix))).collect()
+        kept.filter_map(|(number, index)| Some((number, self.file.lines[index].directive()?.prefix))).collect()
     }
 
     pub fn drop_final_blank_lines(&mut self) {
@@ -299,7 +299,7 @@ impl<'a> Layout<'a> {
             let ending = match *entry {
                 Entry::Kept(index, spacing) => {
                     push_line(&self.file.lines[index], spacing, &mut bytes);
-                    self.file.lines[index].ending
+                    self.file.lines[index].ending()
                 }
                 Entry::Generated(ref text) => {
                     bytes.extend_from_slice(text.as_bytes());
@@ -315,8 +315,7 @@ impl<'a> Layout<'a> {
 
 /// Whitespace inside a string is never touched.
 fn push_line(line: &Line, spacing: Spacing, bytes: &mut Vec<u8>) {
-    let is_trimmed = !line.context.ends_in_string;
-    let mut text = &line.bytes[..line.bytes.len() - if is_trimmed { line.trailing_blanks } else { 0 }];
+    let mut text = if line.context.ends_in_string { line.bytes } else { line.trimmed_bytes() };
     let indentation = line.text.len() - line.text.trim_start().len();
     if let (Spacing::Indented(width), 1.., false) = (spacing, indentation, line.context.starts_in_string) {
         bytes.resize(bytes.len() + width, b' ');

@@ -5,7 +5,7 @@ use crate::testfile::{Suffix, TestFile};
 
 /// A prefix with a `-NOT` check is the author's own: it gets no generated checks.
 pub fn negated_prefixes<'a>(file: &TestFile<'a>) -> Vec<&'a str> {
-    let directives = file.lines.iter().filter(|line| line.text.starts_with('#')).filter_map(|line| line.directive);
+    let directives = file.lines.iter().filter(|line| line.text.starts_with('#')).filter_map(|line| line.directive());
     directives.filter(|directive| directive.suffix == Suffix::Not).map(|directive| directive.prefix).collect()
 }
 
@@ -13,8 +13,8 @@ pub fn layout<'a>(placement: &Placement<'a>) -> Layout<'a> {
     let mut negated = Vec::new();
     let mut layout = placement.walk(|layout, index, line| {
         let starts_comment = line.text.starts_with('#');
-        negated.extend(line.directive.filter(|it| starts_comment && it.suffix == Suffix::Not).map(|it| it.prefix));
-        if placement.owns(line) && !line.directive.is_some_and(|directive| negated.contains(&directive.prefix)) {
+        negated.extend(line.directive().filter(|it| starts_comment && it.suffix == Suffix::Not).map(|it| it.prefix));
+        if placement.owns(line) && !line.directive().is_some_and(|directive| negated.contains(&directive.prefix)) {
             layout.push(Entry::Dropped(index, Spacing::Trimmed));
         } else if line.code() != ";"
             && !line.is_separator(";")

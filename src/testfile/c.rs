@@ -97,7 +97,7 @@ pub(super) fn find_contexts(lines: &mut [Line]) {
     let mut after_parenthesis = false;
     for (index, line) in lines.iter_mut().enumerate() {
         line.context.starts_in_string = lexer.is_in_string();
-        line.context.function = braces.last().copied().flatten();
+        line.context.set_function(braces.last().copied().flatten());
         lexer.scan(line.bytes, |token| {
             let Token::Punctuation(punctuation @ (b'{' | b'}' | b';' | b')')) = token else { return };
             match punctuation {
@@ -204,11 +204,11 @@ mod tests {
         let source =
             Source::new(b"namespace n {\nint f() { // {\n  g(R\"x(a)\" \n// b\n)x\", '\"');\n}\n/* \" */\n}\n");
         let file = source.parse(Language::C);
-        let marks = |mark: fn(&crate::testfile::Context) -> bool| -> String {
+        let marks = |mark: fn(&crate::testfile::line::Context) -> bool| -> String {
             file.lines.iter().map(|line| if mark(&line.context) { 'x' } else { '-' }).collect()
         };
         assert_eq!(marks(|context| context.starts_in_string), "---xx---");
-        assert_eq!(marks(|context| context.function.is_some()), "--xxxx--");
+        assert_eq!(marks(|context| context.function().is_some()), "--xxxx--");
     }
 
     #[test]

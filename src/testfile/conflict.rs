@@ -47,7 +47,7 @@ pub fn without_conflict_markers(bytes: &[u8], language: Language, kind: Kind) ->
         .filter(|line| line.keyword == Keyword::Run)
         .flat_map(|line| line.text.split([' ', '=', ',', '"', '\'']));
     let words: Vec<&str> = words.chain(["CHECK"]).collect();
-    let is_generated = |index, line: &Line| match line.directive {
+    let is_generated = |index, line: &Line| match line.directive() {
         _ if old.standing(index) == Standing::Trailer => true,
         Some(directive) => old.standing(index) != Standing::HandKept && words.contains(&directive.prefix),
         None => matches!(line.code(), ";" | ";." | "//" | "//.") || (line.code().is_empty() && kind == Kind::Mca),

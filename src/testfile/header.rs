@@ -102,7 +102,7 @@ impl TestFile<'_> {
         let mut changes = Vec::new();
         for index in self.lines_holding(ARGUMENTS_KEY) {
             let line = &self.lines[index];
-            let quotes_it = line.directive.is_some_and(|directive| directive.pattern.contains(ARGUMENTS_KEY));
+            let quotes_it = line.directive().is_some_and(|directive| directive.pattern.contains(ARGUMENTS_KEY));
             let is_comment = self.language.is_comment_or_blank(line) || !line.text.contains('"');
             if is_comment && !quotes_it && !line.context.starts_in_string {
                 changes.push((index, settings_at(index, arguments_in(line.text).unwrap_or_default())?));

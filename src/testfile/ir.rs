@@ -55,7 +55,7 @@ pub(super) fn find_contexts(lines: &mut [Line], language: Language) {
         } else if !is_machine_function && Definition::of_ir(code).is_some() {
             (function, depth) = (Some(index), 0);
         }
-        line.context.function = function;
+        line.context.set_function(function);
         if is_machine_function || language.is_comment_or_blank(line) {
             continue;
         }
@@ -88,7 +88,7 @@ mod tests {
     fn functions_and_strings_are_found() {
         let source = Source::new(b"define { i8 } @f() {\n  ; }\n} ; end\n@s = constant c\"a \n; b\"\n");
         let contexts: Vec<_> = source.parse(Language::Ir).lines.iter().map(|line| line.context).collect();
-        assert_eq!(contexts.iter().map(|c| c.function).collect::<Vec<_>>(), [Some(0), Some(0), Some(0), None, None]);
+        assert_eq!(contexts.iter().map(|c| c.function()).collect::<Vec<_>>(), [Some(0), Some(0), Some(0), None, None]);
         assert!(contexts[3].ends_in_string && contexts[4].starts_in_string && !contexts[4].ends_in_string);
     }
 }

@@ -6,13 +6,13 @@ mod directive;
 mod header;
 mod ir;
 mod language;
+mod line;
 mod prefixes;
 mod script;
 mod standing;
 mod templates;
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
 
@@ -22,6 +22,7 @@ pub use directive::{Directive, Suffix};
 pub use header::{Header, NOTE, Preamble, has_header};
 pub use ir::Definition;
 pub use language::Language;
+pub use line::Line;
 pub use prefixes::with_prefixes;
 pub use script::{Keyword, ScriptLine, script_of};
 pub use standing::{OldChecks, Standing, TRAILER_NOTE, labelled_function};
@@ -45,29 +46,6 @@ pub struct TestFile<'a> {
     text: &'a str,
 }
 
-pub struct Line<'a> {
-    /// The line as saved, without its ending.
-    pub bytes: &'a [u8],
-    /// Empty for a last line that has none.
-    pub ending: &'a [u8],
-    /// Without trailing whitespace, and with U+FFFD for bytes that are not UTF-8.
-    pub text: &'a str,
-    /// How many of `bytes` are trailing whitespace.
-    pub trailing_blanks: usize,
-    /// Any comment with a colon has this; only a RUN line's prefixes tell whether it is a check.
-    pub directive: Option<Directive<'a>>,
-    pub context: Context,
-}
-
-/// What surrounds a line in the test's own language.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Context {
-    pub starts_in_string: bool,
-    pub ends_in_string: bool,
-    /// The index of the line that opens the function around this one.
-    pub function: Option<usize>,
-}
-
 impl<'a> Source<'a> {
     pub fn new(file: &'a [u8]) -> Self {
         let bytes = file.strip_prefix(BYTE_ORDER_MARK).unwrap_or(file);
@@ -87,48 +65,9 @@ impl<'a> Source<'a> {
             lines.push(Line::new(whole, text));
         }
         language.find_contexts(&mut lines);
-        for line in lines.iter_mut().filter(|line| !line.context.starts_in_string) {
-            line.directive = Directive::parse(line.text);
-        }
-        reread_prefixes_that_end_in_suffixes(&mut lines);
-        let newline: &[u8] = if lines.first().is_some_and(|line| line.ending == b"\r\n") { b"\r\n" } else { b"\n" };
+        line::find_directives(&mut lines);
+        let newline: &[u8] = if lines.first().is_some_and(|line| line.ending() == b"\r\n") { b"\r\n" } else { b"\n" };
         TestFile { language, has_byte_order_mark: self.has_byte_order_mark, newline, lines, text: &self.text }
-    }
-}
-
-/// `ISEL-DAG:` is a plain check where there is an `ISEL-DAG-NEXT:`.
-fn reread_prefixes_that_end_in_suffixes(lines: &mut [Line]) {
-    let prefixes = lines.iter().filter_map(|line| Some(line.directive?.prefix));
-    let awkward: BTreeSet<&str> =
-        prefixes.filter(|prefix| prefix.ends_with("-DAG") || prefix.ends_with("-NOT")).collect();
-    for prefix in awkward {
-        let misread = Directive::split_suffix(prefix);
-        for directive in
-            lines.iter_mut().filter_map(|line| line.directive.as_mut()).filter(|it| (it.prefix, it.suffix) == misread)
-        {
-            (directive.prefix, directive.suffix) = (prefix, Suffix::None);
-        }
-    }
-}
-
-impl<'a> Line<'a> {
-    fn new(whole: &'a [u8], text: &'a str) -> Self {
-        let bytes = whole.strip_suffix(b"\n").map_or(whole, |line| line.strip_suffix(b"\r").unwrap_or(line));
-        let ending = &whole[bytes.len()..];
-        let text = &text[..text.len() - usize::from(ending == b"\r\n")];
-        let trimmed = text.trim_end();
-        let trailing_blanks = text.len() - trimmed.len();
-        Self { bytes, ending, text: trimmed, trailing_blanks, directive: None, context: Context::default() }
-    }
-
-    /// The text without indentation. A line inside a string has none that could be mistaken for anything.
-    pub fn code(&self) -> &'a str {
-        if self.context.starts_in_string { "\"" } else { self.text.trim_start() }
-    }
-
-    /// Whether this is the line that opens and closes a section of checks on globals, such as `;.`.
-    pub fn is_separator(&self, marker: &str) -> bool {
-        self.code().strip_prefix(marker) == Some(".")
     }
 }
 
@@ -148,7 +87,7 @@ impl<'a> TestFile<'a> {
 
     /// The name of each function in IR or MIR, with the index of its first line.
     pub fn defined_functions(&self) -> impl Iterator<Item = (usize, &'a str)> {
-        let openers = self.lines.iter().enumerate().filter(|(index, line)| line.context.function == Some(*index));
+        let openers = self.lines.iter().enumerate().filter(|(index, line)| line.context.function() == Some(*index));
         openers.filter_map(|(index, line)| Some((index, Definition::of_either(line.code())?.name())))
     }
 
@@ -174,7 +113,7 @@ impl<'a> TestFile<'a> {
         for (index, line) in self.lines.iter().enumerate() {
             if let Some(edited) = edit(index, line) {
                 bytes.extend_from_slice(&edited);
-                bytes.extend_from_slice(line.ending);
+                bytes.extend_from_slice(line.ending());
             }
         }
         bytes
@@ -194,7 +133,7 @@ mod tests {
             file.lines.iter().map(|line| line.text).collect::<Vec<_>>(),
             ["; na\u{fffd}ve", "mixed", "", "last"]
         );
-        assert_eq!((file.newline, file.lines[0].trailing_blanks), (&b"\r\n"[..], 1));
+        assert_eq!((file.newline, file.lines[0].trimmed_bytes()), (&b"\r\n"[..], &b"; na\xefve"[..]));
         assert_eq!(file.edited(|_, line| Some(line.bytes.into())), bytes);
     }
 }

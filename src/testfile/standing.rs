@@ -102,7 +102,7 @@ fn mark_functions<'a>(file: &TestFile<'a>, standings: &mut [Standing<'a>], calle
     let (mut after_blank, mut is_labelled) = (false, false);
     let mut enclosing = (None, None);
     for (index, line) in file.lines.iter().enumerate() {
-        let Some(directive) = line.directive.filter(|it| it.prefix.bytes().all(|b| is_word(b) || b == b'-')) else {
+        let Some(directive) = line.directive().filter(|it| it.prefix.bytes().all(|b| is_word(b) || b == b'-')) else {
             if !file.language.is_comment_or_blank(line) {
                 block = None;
             }
@@ -111,7 +111,7 @@ fn mark_functions<'a>(file: &TestFile<'a>, standings: &mut [Standing<'a>], calle
         };
         if let Some(name) = named_by(directive, is_labelled && block.is_some()) {
             (block, is_labelled) = (Some(name), directive.suffix == Suffix::Label);
-            let previous = index.checked_sub(1).and_then(|previous| file.lines[previous].directive);
+            let previous = index.checked_sub(1).and_then(|previous| file.lines[previous].directive());
             if previous.is_some_and(|it| it.prefix == directive.prefix && it.pattern.starts_with("Function Attrs")) {
                 standings[index - 1] = Standing::Function(block);
             }
@@ -119,10 +119,10 @@ fn mark_functions<'a>(file: &TestFile<'a>, standings: &mut [Standing<'a>], calle
             block = None;
         }
         after_blank = false;
-        if line.context.function != enclosing.0 {
-            let opener = line.context.function.filter(|_| file.language != Language::C);
+        if line.context.function() != enclosing.0 {
+            let opener = line.context.function().filter(|_| file.language != Language::C);
             let name = opener.and_then(|opener| Definition::of_either(file.lines[opener].code())).map(Definition::name);
-            enclosing = (line.context.function, name);
+            enclosing = (line.context.function(), name);
         }
         if block.is_some() || enclosing.0.is_some() {
             standings[index] = Standing::Function(block.or(enclosing.1));
@@ -133,7 +133,7 @@ fn mark_functions<'a>(file: &TestFile<'a>, standings: &mut [Standing<'a>], calle
 /// A section is an unbroken run of checks next to a separator line.
 fn mark_globals(file: &TestFile, marker: &str, standings: &mut [Standing]) {
     for (index, _) in file.lines.iter().enumerate().filter(|(_, line)| line.is_separator(marker)) {
-        let is_plain_check = |line: &&Line| line.directive.is_some_and(|directive| directive.suffix == Suffix::None);
+        let is_plain_check = |line: &&Line| line.directive().is_some_and(|directive| directive.suffix == Suffix::None);
         let length = file.lines[index + 1..].iter().take_while(is_plain_check).count();
         if file.lines.get(index + 1 + length).is_some_and(|line| line.is_separator(marker)) {
             standings[index + 1..][..length].fill(Standing::Globals);
@@ -148,13 +148,13 @@ fn mark_inline(file: &TestFile, kind: Kind, standings: &mut [Standing]) {
     let above = file.lines[..first_code]
         .iter()
         .rev()
-        .take_while(|line| line.directive.is_some_and(|it| it.prefix != "RUN"))
+        .take_while(|line| line.directive().is_some_and(|it| it.prefix != "RUN"))
         .count();
     let start = if kind == Kind::Mc { first_code - above } else { last_code };
     standings[start..].fill(Standing::Inline);
     // Code may have been added below a report, which is known by how its first check is written.
     let starts_report = |line: &Line| {
-        line.directive.is_some() && [":      ", ": Entering function: "].iter().any(|it| line.text.contains(it))
+        line.directive().is_some() && [":      ", ": Entering function: "].iter().any(|it| line.text.contains(it))
     };
     let mut is_in_report = false;
     for (line, standing) in file.lines.iter().zip(standings).take(start).skip(first_code) {
@@ -166,10 +166,10 @@ fn mark_inline(file: &TestFile, kind: Kind, standings: &mut [Standing]) {
 }
 
 fn mark_trailer(file: &TestFile, standings: &mut [Standing]) {
-    let is_note = |&index: &usize| file.lines[index].directive.is_some() && !file.lines[index].text.contains("RUN:");
+    let is_note = |&index: &usize| file.lines[index].directive().is_some() && !file.lines[index].text.contains("RUN:");
     let Some(note) = file.lines_holding(TRAILER_NOTE).into_iter().find(is_note) else { return };
     let belongs =
-        |line: &Line| line.text.ends_with(TRAILER_NOTE) || line.directive.is_some_and(|it| it.pattern == "{{.*}}");
+        |line: &Line| line.text.ends_with(TRAILER_NOTE) || line.directive().is_some_and(|it| it.pattern == "{{.*}}");
     let last_kept =
         (note..file.lines.len()).rfind(|&at| !belongs(&file.lines[at]) && !file.lines[at].code().is_empty());
     for (index, line) in file.lines.iter().enumerate().skip(note) {

@@ -63,7 +63,7 @@ pub fn regenerate_body(request: &Request, test: Test) -> Result<Outcome> {
         return Err(Error::Usage("`gen` printed nothing; a compiler needs `-o -` to write to stdout".into()));
     }
     let mut bytes = file.edited(|index, line| (index <= end).then_some(line.bytes.into()));
-    bytes.extend(file.newline.iter().filter(|_| file.lines[end].ending.is_empty()));
+    bytes.extend(file.newline.iter().filter(|_| file.lines[end].ending().is_empty()));
     for line in finished.stdout.split_inclusive(|&byte| byte == b'\n') {
         bytes.extend(line.strip_suffix(b"\n").map_or(line.to_vec(), |text| [text, file.newline].concat()));
     }

@@ -52,7 +52,7 @@ pub(super) fn checks_by_function<'a>(
     let mut functions: BTreeMap<&str, Vec<Checked>> = BTreeMap::new();
     let mut subject = "";
     for (index, line) in file.lines.iter().enumerate() {
-        let Some(Directive { prefix, suffix, pattern, .. }) = line.directive else {
+        let Some(Directive { prefix, suffix, pattern, .. }) = line.directive() else {
             subject = if kind == Kind::Mc && !file.language.is_comment_or_blank(line) { line.code() } else { subject };
             continue;
         };

@@ -197,7 +197,7 @@ fn survey_other_runs(sorter: &Sorter, kind: Option<Kind>, draft: &mut Draft) -> 
 
 pub fn has_only_generated_form(file: &TestFile, kind: Kind, prefixes: &[String]) -> bool {
     let old = OldChecks::new(file, kind, |_| Some(""));
-    let directives = file.lines.iter().enumerate().filter_map(|(index, line)| Some((index, line.directive?)));
+    let directives = file.lines.iter().enumerate().filter_map(|(index, line)| Some((index, line.directive()?)));
     let own: Vec<_> = directives
         .filter(|(index, it)| {
             prefixes.iter().any(|prefix| prefix == it.prefix) && old.standing(*index) != Standing::Trailer

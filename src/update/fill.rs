@@ -59,7 +59,7 @@ impl<'a> PassWriter<'a> {
             let Slot::Instruction { line } = slot else { return Ok(()) };
             let position = instructions.partition_point(|(index, _)| *index < line);
             let own: Vec<&Answer> = answers.iter().map(|answers| &answers[position]).collect();
-            let below = || file.lines[line + 1..].iter().map_while(|line| line.directive);
+            let below = || file.lines[line + 1..].iter().map_while(|line| line.directive());
             gaps.extend(writer.instruction(
                 texts[position].trim(),
                 &own,

@@ -10,7 +10,7 @@ pub fn check_text_is_kept(old: &[u8], new: &[u8], session: &mut Session) -> Resu
     let prefixes: Vec<&str> =
         execution.plan.runs.iter().flat_map(|run| &run.filecheck.prefixes).map(String::as_str).collect();
     let is_ours = |line: &Line| {
-        let is_check = line.directive.is_some_and(|it| prefixes.contains(&it.prefix) || it.pattern == "{{.*}}");
+        let is_check = line.directive().is_some_and(|it| prefixes.contains(&it.prefix) || it.pattern == "{{.*}}");
         let is_filler = matches!(line.code(), "" | ";" | ";." | "//" | "//." | "#" | "#.");
         is_check || is_filler || line.text.contains(NOTE) || line.text.ends_with(TRAILER_NOTE)
     };

@@ -82,7 +82,7 @@ impl<'t> Judge<'t> {
             let (source, execution) = (Source::new(&draft.bytes), session.execution(self.text)?);
             let file = source.parse(session.language);
             let prefixes = &execution.plan.runs[rejection.run].filecheck.prefixes;
-            let is_kept = |index: usize, line: &Line| match line.directive {
+            let is_kept = |index: usize, line: &Line| match line.directive() {
                 Some(it) => {
                     prefixes.iter().any(|own| own == it.prefix) && draft.kept_checks.binary_search(&(index + 1)).is_ok()
                 }

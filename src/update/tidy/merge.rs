@@ -17,7 +17,7 @@ impl Tidier {
         let checked = self.checked(text);
         let old = OldChecks::new(&file, self.kind, |_| Some(""));
         let hand_kept = file.lines.iter().enumerate().filter(|(index, _)| old.standing(*index) == Standing::HandKept);
-        let hand_kept: BTreeSet<&str> = hand_kept.filter_map(|(_, line)| Some(line.directive?.prefix)).collect();
+        let hand_kept: BTreeSet<&str> = hand_kept.filter_map(|(_, line)| Some(line.directive()?.prefix)).collect();
         let is_free = |run: usize| {
             runs[run].1.iter().all(|it| !hand_kept.contains(it.as_str()))
                 && checked.iter().any(|(_, it)| !it[run].is_empty())

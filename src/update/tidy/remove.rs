@@ -21,7 +21,7 @@ impl Tidier {
         let commands = file
             .lines
             .iter()
-            .filter(|line| line.directive.is_none_or(|it| !dead.contains(it.prefix)))
+            .filter(|line| line.directive().is_none_or(|it| !dead.contains(it.prefix)))
             .filter(is_command);
         let commands: Vec<&str> = commands.map(|line| line.text).collect();
         let words: BTreeSet<&str> = commands
@@ -43,14 +43,14 @@ impl Tidier {
         dead.retain(|prefix| !(words.contains(prefix) || is_remark(prefix) || (*prefix == "CHECK" && uses_default)));
 
         let is_dead = |index: usize, line: &Line| {
-            line.directive.is_some_and(|it| dead.contains(it.prefix)) && old.standing(index) != Standing::HandKept
+            line.directive().is_some_and(|it| dead.contains(it.prefix)) && old.standing(index) != Standing::HandKept
         };
         let (mut count, mut prefixes, mut follows_dead) = (0, BTreeSet::new(), false);
         let marker = if self.kind == Kind::Cc { "//" } else { ";" };
         let bytes = file.edited(|index, line| {
             if is_dead(index, line) {
                 count += 1;
-                prefixes.extend(line.directive.map(|directive| directive.prefix.to_owned()));
+                prefixes.extend(line.directive().map(|directive| directive.prefix.to_owned()));
                 follows_dead = true;
                 return None;
             }
@@ -66,7 +66,7 @@ impl Tidier {
     /// The prefix of a line that only a script would write.
     fn generated_prefix<'a>(&self, line: &Line<'a>) -> Option<&'a str> {
         let directive = line
-            .directive
+            .directive()
             .filter(|it| it.is_conventional && crate::text::consists_of(it.prefix, |b| is_word(b) || b == b'-'))?;
         let is_instruction = self.kind == Kind::Mc
             && (directive.pattern.contains("encoding: [") || directive.pattern.starts_with(":[[@LINE"));
@@ -83,7 +83,7 @@ impl Tidier {
         let in_trailer = |index: usize| old.standing(index) == Standing::Trailer;
         let mut unused: BTreeSet<&str> = runs.iter().flat_map(|(_, prefixes)| prefixes).map(String::as_str).collect();
         for directive in
-            (0..file.lines.len()).filter(|&index| !in_trailer(index)).filter_map(|index| file.lines[index].directive)
+            (0..file.lines.len()).filter(|&index| !in_trailer(index)).filter_map(|index| file.lines[index].directive())
         {
             unused.remove(directive.prefix);
         }
@@ -120,7 +120,7 @@ impl Tidier {
         let is_listed = |index: usize| {
             in_trailer(index)
                 && file.lines[index]
-                    .directive
+                    .directive()
                     .is_some_and(|it| it.pattern == "{{.*}}" && !removed.iter().any(|gone| gone == it.prefix))
         };
         let needs_trailer = (0..file.lines.len()).any(is_listed);
