@@ -71,33 +71,28 @@ impl<'a> FunctionChecks<'a> {
     }
 
     fn choose_globals(&mut self, kinds: &[GlobalKind], options: &Options) -> Result<Vec<(usize, Pending)>> {
-        let mut chosen: Vec<(usize, Pending)> = Vec::new();
-        let of_run = self.sharing.prefixes.of_run.clone();
+        let prefixes = self.sharing.prefixes.clone();
+        let mut chosen = Vec::new();
         if self.style.care.one_block_per_run {
             let lines_of = |run: usize| Vec::from_iter(self.globals_of(run, kinds).into_iter().map(|it| &it.line));
-            let prefixes = &self.sharing.prefixes;
-            for Choice { prefix, .. } in prefixes.choose(Strategy::ExactCover, |it| prefixes.agree(it, lines_of)) {
-                let run = self.sharing.prefixes.runs_of[prefix][0];
-                chosen
-                    .push((prefix, self.global_checks(self.globals_of(run, kinds), &of_run[run], &[prefix], options)?));
+            for Choice { prefix, visible } in
+                prefixes.choose(Strategy::ExactCover, |it, _| prefixes.agree(it, lines_of))
+            {
+                let run = prefixes.runs_of[prefix][0];
+                let checks =
+                    self.global_checks(self.globals_of(run, kinds), &prefixes.of_run[run], &visible, options)?;
+                chosen.extend((!checks.is_empty()).then_some(Ok((prefix, checks))));
             }
-            chosen.retain(|(_, checks)| !checks.is_empty());
-            return Ok(chosen);
+        } else {
+            // Only writing a prefix's checks shows whether it has any.
+            prefixes.choose(Strategy::FirstFit { prefers_common: false, is_hollow: &|_| false }, |prefix, visible| {
+                let checks = self.global_checks(self.shared_globals(prefix, kinds), visible, visible, options);
+                let is_usable = !checks.as_ref().is_ok_and(Vec::is_empty);
+                chosen.extend(is_usable.then(|| Ok((prefix, checks?))));
+                is_usable
+            });
         }
-        for own in &of_run {
-            for (position, &prefix) in own.iter().enumerate() {
-                if chosen.iter().any(|(taken, _)| *taken == prefix) {
-                    break;
-                }
-                let visible = &own[..=position];
-                let checks = self.global_checks(self.shared_globals(prefix, kinds), visible, visible, options)?;
-                if !checks.is_empty() {
-                    chosen.push((prefix, checks));
-                    break;
-                }
-            }
-        }
-        Ok(chosen)
+        chosen.into_iter().collect()
     }
 
     fn globals_of(&self, run: usize, kinds: &[GlobalKind]) -> Vec<&'a Global> {

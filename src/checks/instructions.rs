@@ -44,7 +44,7 @@ impl<'a> InstructionChecks<'a> {
         is_owed: impl Fn(&str) -> bool,
         lines: &mut Vec<String>,
     ) -> Option<Gap> {
-        let agree = |prefix: usize| self.prefixes.agree(prefix, |run| answers[run]);
+        let agree = |prefix: usize, _: &[usize]| self.prefixes.agree(prefix, |run| answers[run]);
         let mut chosen = self.prefixes.choose(Strategy::WidestFirst.unless_repaired(self.care), agree);
         if self.release.sorts_mc_prefixes() {
             chosen.sort_by_key(|choice| self.prefixes.names[choice.prefix]);

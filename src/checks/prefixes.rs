@@ -10,7 +10,7 @@ use super::cover::exact_cover;
 /// Each of upstream's scripts chooses in its own way, and the bytes show which.
 #[derive(Clone, Copy)]
 pub enum Strategy<'s> {
-    /// Functions: each run takes the first of its prefixes that is usable, unless it meets one that is already taken.
+    /// Functions and globals: each run takes the first of its prefixes that is usable, unless it meets one that is already taken.
     FirstFit {
         /// A run's prefixes are tried widest first, and not in the order written.
         prefers_common: bool,
@@ -45,6 +45,7 @@ impl Choice {
 }
 
 /// The prefixes of some runs, each once, in the order met.
+#[derive(Clone)]
 pub struct Prefixes<'a> {
     pub names: Vec<&'a str>,
     pub runs_of: Vec<Vec<usize>>,
@@ -83,15 +84,17 @@ impl<'a> Prefixes<'a> {
         (0..self.of_run.len()).filter(|&run| choices.iter().all(|it| !self.of_run[run].contains(&it.prefix)))
     }
 
-    pub fn choose(&self, strategy: Strategy, is_usable: impl Fn(usize) -> bool) -> Vec<Choice> {
-        let usable = || (0..self.names.len()).filter(|&prefix| is_usable(prefix)).collect();
+    /// `is_usable` is also told the prefixes that would be visible. First fit takes each that it accepts, at once.
+    pub fn choose(&self, strategy: Strategy, mut is_usable: impl FnMut(usize, &[usize]) -> bool) -> Vec<Choice> {
+        let mut usable = || Vec::from_iter((0..self.names.len()).filter(|&prefix| is_usable(prefix, &[prefix])));
         let chosen = match strategy {
             Strategy::FirstFit { prefers_common, is_hollow } => {
                 return self.first_fit(prefers_common, is_usable, is_hollow);
             }
             Strategy::WidestFirst => self.widest_first(usable()),
             Strategy::Alphabetical { classes } => {
-                classes.iter().flat_map(|class| self.alphabetical(class, &is_usable)).collect()
+                let usable = usable();
+                classes.iter().flat_map(|class| self.alphabetical(class, &usable)).collect()
             }
             Strategy::ExactCover => self.exact_cover(usable()),
         };
@@ -105,7 +108,7 @@ impl<'a> Prefixes<'a> {
     fn first_fit(
         &self,
         prefers_common: bool,
-        is_usable: impl Fn(usize) -> bool,
+        mut is_usable: impl FnMut(usize, &[usize]) -> bool,
         is_hollow: impl Fn(usize) -> bool,
     ) -> Vec<Choice> {
         let mut choices = Vec::new();
@@ -118,7 +121,7 @@ impl<'a> Prefixes<'a> {
             for (position, &prefix) in own.iter().enumerate() {
                 if is_taken[prefix] {
                     break;
-                } else if is_usable(prefix) {
+                } else if is_usable(prefix, &own[..=position]) {
                     is_taken[prefix] = true;
                     choices.push(Choice { prefix, visible: own[..=position].to_vec() });
                     if !is_hollow(prefix) {
@@ -139,13 +142,13 @@ impl<'a> Prefixes<'a> {
         usable
     }
 
-    fn alphabetical(&self, class: &[usize], is_usable: impl Fn(usize) -> bool) -> Vec<usize> {
+    fn alphabetical(&self, class: &[usize], usable: &[usize]) -> Vec<usize> {
         let least_of = |run: usize, holders: &[usize]| {
             let all_have = |prefix: &usize| holders.iter().all(|&holder| self.of_run[holder].contains(prefix));
             self.of_run[run]
                 .iter()
                 .copied()
-                .filter(|&it| is_usable(it))
+                .filter(|it| usable.contains(it))
                 .filter(all_have)
                 .min_by_key(|&it| self.names[it])
         };
@@ -168,7 +171,7 @@ mod tests {
     fn chosen(lists: &[&str], strategy: Strategy, unusable: &str) -> String {
         let lists: Vec<Vec<String>> = lists.iter().map(|list| list.chars().map(String::from).collect()).collect();
         let prefixes = Prefixes::new(lists.iter().map(Vec::as_slice));
-        let choices = prefixes.choose(strategy, |prefix| !unusable.contains(prefixes.names[prefix]));
+        let choices = prefixes.choose(strategy, |prefix, _| !unusable.contains(prefixes.names[prefix]));
         choices.iter().map(|choice| prefixes.names[choice.prefix]).collect()
     }
 

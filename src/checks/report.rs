@@ -106,7 +106,7 @@ fn variants<'a>(texts: &[&'a str], prefixes: &Prefixes<'a>, care: Care) -> (Vec<
     let classes: Vec<Vec<usize>> =
         firsts.map(|first| (first..texts.len()).filter(|&run| texts[run] == texts[first]).collect()).collect();
     let strategy = Strategy::Alphabetical { classes: &classes }.unless_repaired(care);
-    let chosen = prefixes.choose(strategy, |prefix| prefixes.agree(prefix, |run| texts[run]));
+    let chosen = prefixes.choose(strategy, |prefix, _| prefixes.agree(prefix, |run| texts[run]));
     let variants = classes.iter().map(|class| {
         let own = chosen.iter().filter(|choice| class.contains(&prefixes.runs_of[choice.prefix][0]));
         (texts[class[0]], own.map(|choice| prefixes.names[choice.prefix]).collect())

@@ -87,14 +87,15 @@ impl<'a> Sharing<'a> {
         }
         // After a body that the filters have emptied, upstream goes on to the run's next prefix.
         let is_hollow = |prefix| !is_machine_ir && self.shared(prefix, name).is_some_and(|it| it.body.is_empty());
-        let is_usable = |prefix: usize| !is_excluded[prefix] && self.shared(prefix, name).is_some();
+        let is_usable = |prefix: usize, _: &[usize]| !is_excluded[prefix] && self.shared(prefix, name).is_some();
         self.prefixes.choose(Strategy::FirstFit { prefers_common, is_hollow: &is_hollow }, is_usable)
     }
 
     pub fn choose_exactly(&self, name: &str) -> Vec<Choice> {
         let all_have_it =
             |prefix: usize| self.prefixes.runs_of[prefix].iter().all(|&run| self.by_name[run].contains_key(name));
-        self.prefixes.choose(Strategy::ExactCover, |prefix| self.shared(prefix, name).is_some() && all_have_it(prefix))
+        self.prefixes
+            .choose(Strategy::ExactCover, |prefix, _| self.shared(prefix, name).is_some() && all_have_it(prefix))
     }
 
     /// What each run prints for the function, with one text for all that could share their checks.
