@@ -40,8 +40,12 @@ pub enum Error {
     NoOutput { line: usize },
     #[error("the RUN line gives FileCheck bitcode, not text")]
     Bitcode { line: usize },
-    #[error("utc finds no function in the RUN line's output, so its checks would be replaced by nothing")]
+    #[error("utc finds nothing to check in the RUN line's output, so its checks would be replaced by nothing")]
     UnexpectedOutput { line: usize },
+    #[error("llvm-mc reads some lines of the test as one block, so utc cannot tell what it prints for each")]
+    Unattributable { line: usize },
+    #[error("utc cannot generate this RUN line's checks, and it would lose those of {prefix}, which it shares")]
+    SharedWithHandKept { line: usize, prefix: String },
     #[error("{}", .0.iter().take(3).map(ToString::to_string).collect::<Vec<_>>().join("\n"))]
     Conflicts(Vec<Conflict>),
     #[error("FileCheck rejects the generated checks, and no repair helps")]
@@ -114,6 +118,8 @@ impl Error {
             | Self::NoOutput { line }
             | Self::Bitcode { line }
             | Self::UnexpectedOutput { line }
+            | Self::Unattributable { line }
+            | Self::SharedWithHandKept { line, .. }
             | Self::Rejected { line, .. }
             | Self::Varies { line, .. }
             | Self::MergeConflict { line }
@@ -157,6 +163,8 @@ impl Error {
                 assumed.join("`, `")
             ),
             Self::NoOutput { .. } => "look for a missing `-o -` or `2>&1`, or a stray `-disable-output`".into(),
+            Self::Unattributable { .. } => "move the block to a hand-written test".into(),
+            Self::SharedWithHandKept { .. } => "give that prefix to this RUN line alone".into(),
             Self::Bitcode { .. } => "add -S to the RUN line".into(),
             Self::Conflicts(conflicts) => format!(
                 "{}pass --split-prefixes to give each side a prefix of its own, or --allow-gaps to leave it unchecked",

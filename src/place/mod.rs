@@ -288,6 +288,26 @@ impl<'a> Layout<'a> {
         kept.filter_map(|(number, index)| Some((number, self.file.lines[index].directive()?.prefix))).collect()
     }
 
+    /// The prefixes whose old checks go, and that have no other.
+    pub fn emptied_prefixes(&self) -> FxHashSet<&'a str> {
+        let prefix_at = |index: usize| Some(self.file.lines[index].directive()?.prefix);
+        let dropped = self
+            .entries
+            .iter()
+            .filter_map(|it| if let Entry::Dropped(index, _) = it { prefix_at(*index) } else { None });
+        let mut emptied: FxHashSet<&str> = dropped.collect();
+        for entry in &self.entries {
+            let prefix = match entry {
+                _ if emptied.is_empty() => break,
+                Entry::Kept(index, _) => prefix_at(*index),
+                Entry::Generated(text) => crate::testfile::Directive::parse(text).map(|it| it.prefix),
+                _ => None,
+            };
+            prefix.map(|prefix| emptied.remove(prefix));
+        }
+        emptied
+    }
+
     pub fn drop_final_blank_lines(&mut self) {
         self.remove_last_while("");
     }

@@ -159,6 +159,11 @@ impl Plan {
     fn mark_needed(&mut self) {
         self.runs.iter().for_each(|run| self.lines[run.line].is_needed = true);
         let last = self.runs.last().map_or(0, |run| run.line);
+        // Any tool may have left a file in the working folder.
+        let reads_stray =
+            |run: &&Run| run.filecheck.input.as_ref().is_some_and(|file| !file.text.starts_with(['%', '/']));
+        let last_stray = self.runs.iter().rfind(reads_stray).map_or(0, |run| run.line);
+        self.lines[..last_stray].iter_mut().for_each(|line| line.access.is_unbounded = true);
         let is_unbounded = self.lines.iter().take(last).any(|line| line.access.is_unbounded);
         for index in (0..last).rev() {
             let (line, later) = self.lines[index..].split_first_mut().expect("the index is in range");

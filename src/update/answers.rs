@@ -94,5 +94,13 @@ fn ask_again(runner: Runner, producers: &[Command], file: &str, line: usize, lin
     let Some(tool) = commands.last_mut() else { return Ok(vec![Answer::Lines(Vec::new()); lines.len()]) };
     let view = view_of(tool);
     tool.redirects.clear();
-    Batch { view, run: &|input| print(&commands, input) }.answers(lines)
+    let must_succeed = producers.iter().all(|command| command.expect == Expect::Success);
+    let run = |input: &str| match print(&commands, input)? {
+        // The markers have landed in a block that takes no other directive, such as `.amdhsa_kernel`.
+        printed if must_succeed && !view.disassembles && printed.stderr.contains(": error: ") => {
+            Err(Error::Unattributable { line })
+        }
+        printed => Ok(printed),
+    };
+    Batch { view, run: &run }.answers(lines)
 }

@@ -31,6 +31,8 @@ pub struct Draft {
     pub generated_runs: Vec<usize>,
     /// Runs that upstream skips, with no checks or only ones in generated form.
     pub adoptable: Vec<usize>,
+    /// Those of them that the draft takes checks from, through a prefix that they share.
+    pub bereft: Vec<usize>,
     /// The numbers of the lines with checks that were kept as they were.
     pub kept_checks: Vec<usize>,
     /// Each run's blocks stand in the order of its output.
@@ -39,9 +41,17 @@ pub struct Draft {
     pub reorders: bool,
     /// Prefixes that the passes so far have left without checks.
     pub(super) unused_prefixes: BTreeSet<String>,
+    /// Those that had some.
+    pub(super) emptied_prefixes: BTreeSet<String>,
+    /// A function's hand-written checks are about one that the tool has made of it, which has no place in the source.
+    pub(super) has_renamed_function: bool,
 }
 
 impl Draft {
+    pub fn loses(&self, request: &Request) -> bool {
+        !self.losses(request).is_empty() || !self.bereft.is_empty()
+    }
+
     /// The gaps that the user has not accepted.
     pub fn losses(&self, request: &Request) -> Vec<&(Vec<usize>, Gap)> {
         self.gaps.iter().filter(|(_, gap)| request.split_prefixes || (gap.is_loss && !request.allow_gaps)).collect()
@@ -49,24 +59,24 @@ impl Draft {
 }
 
 pub fn draft(session: &mut Session, text: &[u8], is_new: bool, repairs: &Repairs) -> Result<Draft> {
-    draft_without(session, text, is_new, repairs, Omissions::default())
+    draft_with(session, text, is_new, repairs, Hindsight::default())
 }
 
-/// What an earlier attempt at a draft has shown must be left out.
+/// What an earlier attempt at a draft has shown.
 #[derive(Default)]
-struct Omissions {
+struct Hindsight {
     /// Runs whose checks must stay as they are.
     withdrawn: Vec<usize>,
     /// No check holds the ids that the regexes would hide.
-    regexes: bool,
+    needs_no_regexes: bool,
 }
 
-fn draft_without(
+fn draft_with(
     session: &mut Session,
     text: &[u8],
     is_new: bool,
     repairs: &Repairs,
-    mut omissions: Omissions,
+    mut hindsight: Hindsight,
 ) -> Result<Draft> {
     let spelled_out = spelled_out(session, text)?;
     let text = spelled_out.as_deref().unwrap_or(text);
@@ -78,7 +88,7 @@ fn draft_without(
     let outputs: Vec<Option<&str>> = outputs.iter().map(Option::as_deref).collect();
 
     let sorter =
-        Sorter { session, execution: &execution, file: &file, outputs: &outputs, withdrawn: &omissions.withdrawn };
+        Sorter { session, execution: &execution, file: &file, outputs: &outputs, withdrawn: &hindsight.withdrawn };
     let mut passes = sorter.passes(&Preamble::of(text), is_new, repairs)?;
     let generated_runs = passes.iter().flat_map(|pass| &pass.members).map(|member| member.run).collect();
     let mut draft = Draft { generated_runs, is_in_order: true, reorders: spelled_out.is_some(), ..Draft::default() };
@@ -97,7 +107,8 @@ fn draft_without(
             )
         };
         let mut own = read(pass)?;
-        let may_record = pass.kind == Kind::Cc && !omissions.regexes && pass.options.replace_value_regex.is_empty();
+        let may_record =
+            pass.kind == Kind::Cc && !hindsight.needs_no_regexes && pass.options.replace_value_regex.is_empty();
         let regexes = if may_record { accidents.regexes_for(&own.distinct) } else { Vec::new() };
         if !regexes.is_empty() {
             draft.notes.extend(regexes.iter().map(|regex| Note::RecordedRegex(regex.to_string())));
@@ -127,16 +138,22 @@ fn draft_without(
         match writer.write(session, &mut draft)? {
             Written::Text { bytes, reorders } => (draft.bytes, draft.reorders) = (bytes, draft.reorders || reorders),
             Written::Withdrawn(runs) => {
-                omissions.withdrawn.extend(runs);
-                return draft_without(session, text, is_new, repairs, omissions);
+                hindsight.withdrawn.extend(runs);
+                return draft_with(session, text, is_new, repairs, hindsight);
             }
         }
     }
+    if draft.has_renamed_function && !repairs.has(Repair::IncludeGeneratedFuncs) {
+        let mut draft = draft_with(session, text, is_new, &repairs.with([Repair::IncludeGeneratedFuncs]), hindsight)?;
+        draft.notes.push(Note::FollowedRenamedFunctions);
+        return Ok(draft);
+    }
+    survey_shared_prefixes(session, &execution, repairs, &mut draft)?;
     let recorded =
         draft.notes.iter().filter_map(|note| if let Note::RecordedRegex(it) = note { Some(it) } else { None });
     let is_used: Vec<bool> = recorded.map(|regex| draft.bytes.contains_str(format!("{{{{{regex}}}}}"))).collect();
     if !is_used.is_empty() && !is_used.contains(&true) {
-        return draft_without(session, text, is_new, repairs, Omissions { regexes: true, ..omissions });
+        return draft_with(session, text, is_new, repairs, Hindsight { needs_no_regexes: true, ..hindsight });
     }
     Ok(draft)
 }
@@ -190,6 +207,33 @@ fn survey_other_runs(sorter: &Sorter, kind: Option<Kind>, draft: &mut Draft) -> 
     for (run, kind) in generable {
         if has_only_generated_form(sorter.file, kind, &sorter.execution.plan.runs[run].filecheck.prefixes) {
             draft.adoptable.push(run);
+        }
+    }
+    Ok(())
+}
+
+/// A run that no pass has must not lose the checks that it shares with one that is generated.
+fn survey_shared_prefixes(
+    session: &Session,
+    execution: &Execution,
+    repairs: &Repairs,
+    draft: &mut Draft,
+) -> Result<()> {
+    for (index, run) in execution.plan.runs.iter().enumerate() {
+        let is_other = execution.output(index).is_some() && !draft.generated_runs.contains(&index);
+        match run
+            .filecheck
+            .prefixes
+            .iter()
+            .find(|it| is_other && run.filecheck.checks_the_test() && draft.emptied_prefixes.contains(*it))
+        {
+            Some(_) if draft.adoptable.contains(&index) && !repairs.has(Repair::Adopt(index)) => {
+                draft.bereft.push(index)
+            }
+            Some(prefix) => {
+                return Err(Error::SharedWithHandKept { line: session.line_of(index), prefix: prefix.clone() });
+            }
+            None => {}
         }
     }
     Ok(())

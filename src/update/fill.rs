@@ -1,9 +1,12 @@
 //! Fills a layout's slots with the checks of instructions or of a report.
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::draft::Draft;
 use super::passes::Member;
+use super::repair::Repair;
 use super::session::Session;
 use super::write::PassWriter;
 use super::{Note, answers};
@@ -22,6 +25,8 @@ pub struct Filled<'a> {
     pub unplaced: FxHashSet<&'a str>,
     /// What `--sort` orders each instruction by, if not its text.
     pub sort_keys: FxHashMap<&'a str, String>,
+    /// Runs of llvm-mc that have nothing to say to any line.
+    pub silent_runs: Vec<usize>,
 }
 
 impl<'a> PassWriter<'a> {
@@ -46,7 +51,17 @@ impl<'a> PassWriter<'a> {
         let file = self.file;
         let instructions = place::instruction_lines(file);
         let texts: Vec<&str> = instructions.iter().map(|(_, text)| *text).collect();
-        let answers = answers::answers(session, self.execution, &self.runs(), file, &instructions)?;
+        let mut answers = answers::answers(session, self.execution, &self.runs(), file, &instructions)?;
+        // The tool buffers its output and not its diagnostics, so the two do not come in the source's order.
+        let is_diagnostic = |answer: &Answer| matches!(answer, Answer::Diagnostic(_));
+        for own in answers.iter_mut().filter(|_| self.repairs.has(Repair::OnlyDiagnostics)) {
+            if own.iter().any(is_diagnostic) {
+                Arc::make_mut(own)
+                    .iter_mut()
+                    .filter(|it| !is_diagnostic(it))
+                    .for_each(|it| *it = Answer::Lines(Vec::new()));
+            }
+        }
         let prefixes = self.pass.members.iter().map(|member| member.prefixes.as_slice());
         let mut writer = InstructionChecks::new(
             prefixes,
@@ -72,6 +87,8 @@ impl<'a> PassWriter<'a> {
             Ok(())
         })?;
         self.report_gaps(session, &self.runs(), gaps, draft);
+        let is_silent = |(_, own): &(usize, &Arc<Vec<Answer>>)| own.iter().all(Answer::is_empty);
+        filled.silent_runs = self.runs().into_iter().zip(&answers).filter(is_silent).map(|(run, _)| run).collect();
         filled.used_prefixes = writer.used_prefixes().collect();
         Ok(filled)
     }

@@ -64,6 +64,13 @@ impl<'a> PassWriter<'a> {
         filled.unplaced =
             self.listings.functions().map(|function| function.name.as_str()).filter(|name| !has_place(name)).collect();
 
+        let is_renamed = |name: &str| {
+            let is_made_of_it = |other: &&str| other.strip_prefix(name).is_some_and(|suffix| suffix.starts_with('.'));
+            filled.unplaced.iter().any(is_made_of_it) && self.listings.functions().all(|function| function.name != name)
+        };
+        let may_follow = self.is_new && matches!(kind, Kind::Opt | Kind::Llc);
+        draft.has_renamed_function |= may_follow && at_stake.iter().any(|(_, name)| is_renamed(name));
+
         let missed = self.listings.functions().filter(|it| it.is_passed_over || !has_place(&it.name));
         let mut missed: BTreeSet<&str> =
             missed.map(|it| it.name.as_str()).filter(|name| !self.is_new && in_source.contains(name)).collect();

@@ -109,7 +109,7 @@ pub fn update(request: &Request, test: Test) -> Result<Outcome> {
     regenerated.notes.extend(merged.is_some().then_some(Note::ResolvedMergeConflict));
     if regenerated.bytes != test.bytes {
         regenerated.changes = changes(test.path, test.bytes, &regenerated.bytes);
-        if !preamble.headers.is_empty() && regenerated.hand_kept_failure.is_none() {
+        if regenerated.hand_kept_failure.is_none() {
             variation::check_output_repeats(&mut session, start, &regenerated.bytes, &regenerated.changes)?;
         }
     }

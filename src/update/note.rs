@@ -20,6 +20,7 @@ pub enum Note {
     HidAccidents,
     RecordedRegex(String),
     DefusedKeywords,
+    FollowedRenamedFunctions,
     ResolvedMergeConflict,
     AddedPrefixes(Vec<String>),
     ReplacedHandWritten(usize),
@@ -77,6 +78,9 @@ impl fmt::Display for Note {
             }
             Self::DefusedKeywords => {
                 write!(out, "repaired: reworded checks that lit or FileCheck would take for directives")
+            }
+            Self::FollowedRenamedFunctions => {
+                write!(out, "repaired: added --include-generated-funcs, as the tool renames functions")
             }
             Self::ResolvedMergeConflict => write!(out, "resolved a merge conflict in generated checks"),
             Self::AddedPrefixes(prefixes) => write!(out, "added to the RUN lines: {}", prefixes.join(", ")),

@@ -64,7 +64,7 @@ impl Sorter<'_> {
             Kind::all().find(|kind| kind.tool() == tool).or_else(|| self.session.test.config.tools.get(tool).copied());
         let is_in_c = self.file.language == crate::testfile::Language::C;
         Some(match (known, Format::recognize(output)) {
-            (Some(Kind::Mc), _) => self.reads_the_test(own).then_some(Kind::Mc)?,
+            (Some(Kind::Mc), _) => self.answers_each_line(own).then_some(Kind::Mc)?,
             (Some(Kind::Llubi), _) => Kind::Llubi,
             // A compiler that is meant to fail is being asked for diagnostics, whatever else it prints.
             _ if own.tool().is_some_and(|it| it.expect != Expect::Success) => return None,
@@ -82,9 +82,10 @@ impl Sorter<'_> {
         })
     }
 
-    /// llvm-mc's checks go below its instructions, which in any other file have no place.
-    fn reads_the_test(&self, run: &Run) -> bool {
-        Input::of(run, self.file, &self.session.file_name()).is_some()
+    /// llvm-mc's checks go below its instructions, so it must read the test's, and not make one object of them.
+    fn answers_each_line(&self, run: &Run) -> bool {
+        let dumps_object = run.tool().is_some_and(|it| it.tool().starts_with("llvm-") && it.tool() != "llvm-mc");
+        !dumps_object && Input::of(run, self.file, &self.session.file_name()).is_some()
     }
 
     pub fn passes(&self, preamble: &Preamble, is_new: bool, repairs: &Repairs) -> Result<Vec<Pass>> {
@@ -217,7 +218,7 @@ impl Sorter<'_> {
             Kind::Givaluetracking => (Format::ValueTracking, false),
             Kind::Analyze => (Format::Analysis, false),
             Kind::Mca => (Format::Report, false),
-            Kind::Mc if !self.reads_the_test(own) => return Ok(None),
+            Kind::Mc if !self.answers_each_line(own) => return Ok(None),
             Kind::Mc => (Format::Instructions, false),
             Kind::Llubi => (Format::Trace, false),
         };

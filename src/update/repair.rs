@@ -28,10 +28,11 @@ pub enum Repair {
     TightPatterns,
     LiteralNames,
     WholeLines,
+    OnlyDiagnostics,
 }
 
 impl Repair {
-    pub const LADDER: [Self; 14] = [
+    pub const LADDER: [Self; 15] = [
         Self::ReplaceStrays,
         Self::Trailer,
         Self::OneBlockPerRun,
@@ -46,6 +47,7 @@ impl Repair {
         Self::TightPatterns,
         Self::LiteralNames,
         Self::WholeLines,
+        Self::OnlyDiagnostics,
     ];
 
     pub fn description(self) -> &'static str {
@@ -68,6 +70,7 @@ impl Repair {
             Self::TightPatterns => "made variables match names only",
             Self::LiteralNames => "matched names literally",
             Self::WholeLines => "made checks take in the comments that end their lines",
+            Self::OnlyDiagnostics => "checked only the diagnostics of a RUN line that mixes them with other output",
         }
     }
 }

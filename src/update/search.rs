@@ -12,7 +12,7 @@ pub struct Trial {
     pub repairs: Repairs,
     pub draft: Draft,
     pub verdict: Verdict,
-    /// Failing runs that upstream skips, and whose checks we could generate.
+    /// Runs that upstream skips, and that need their checks generated.
     adoptable: Vec<usize>,
 }
 
@@ -118,7 +118,7 @@ impl Search<'_, '_> {
 
     fn try_adopting(&mut self, repairs: Repairs, known: Option<&Trial>) -> Result<Trial> {
         let mut trial = self.try_with(repairs, known)?;
-        while !trial.adoptable.is_empty() {
+        while trial.adoptable.iter().any(|&run| !trial.repairs.has(Repair::Adopt(run))) {
             trial = self.try_with(trial.repairs.with(trial.adoptable.iter().copied().map(Repair::Adopt)), None)?;
         }
         Ok(trial)
@@ -140,7 +140,7 @@ impl Search<'_, '_> {
         }
         self.session.verifier.cancel_pending();
         for _ in 1..MAX_ROUNDS {
-            if !current.losses(self.session.request).is_empty() || Preamble::of(&current.bytes).headers.is_empty() {
+            if current.loses(self.session.request) || Preamble::of(&current.bytes).headers.is_empty() {
                 return Ok(current);
             }
             let next = draft(self.session, &current.bytes, self.is_new, repairs)?;

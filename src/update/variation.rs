@@ -1,7 +1,10 @@
 //! Keeps an update from turning a passing test into one that passes only by chance.
 //!
-//! Where a tool's output varies from run to run, people trim the checks by hand. Only more runs can show that, and
-//! they are too dear for every test, so they are spent on a test that passes and would only gain checks.
+//! Where a tool's output varies from run to run, people trim the checks or use `-DAG`. Only more runs can show that, and
+//! they are too dear for every test, so they are spent on a test that passes, and would only gain checks or lose
+//! `-DAG` ones.
+
+use bstr::ByteSlice;
 
 use super::changes::{Change, FunctionChange};
 use super::session::Session;
@@ -15,7 +18,11 @@ pub fn check_output_repeats(session: &mut Session, old: &[u8], new: &[u8], chang
     let keeps_old_checks =
         |it: &FunctionChange| it.only_adds || matches!(it.change, Change::Appeared | Change::Renamed);
     let may_be_trimmed = changes.iter().any(|it| it.only_adds) && changes.iter().all(keeps_old_checks);
-    if !may_be_trimmed || !session.request.verifies || !session.rejections(old, old, None)?.is_empty() {
+    let unordered = |text: &[u8]| text.find_iter("-DAG:").count();
+    if !(may_be_trimmed || unordered(old) > unordered(new))
+        || !session.request.verifies
+        || !session.rejections(old, old, None)?.is_empty()
+    {
         return Ok(());
     }
     let mut has_varied = false;

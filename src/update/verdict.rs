@@ -42,10 +42,10 @@ impl<'t> Judge<'t> {
         Self { text, suspect: None }
     }
 
-    /// Also gives the failing runs that upstream skips, and whose checks we could generate.
+    /// Also gives the runs that upstream skips, that fail or lose checks, and whose checks we could generate.
     pub fn verdict(&mut self, session: &mut Session, draft: &mut Draft) -> Result<(Verdict, Vec<usize>)> {
-        if !draft.losses(session.request).is_empty() {
-            return Ok((Verdict::Loses, Vec::new()));
+        if draft.loses(session.request) {
+            return Ok((Verdict::Loses, draft.bereft.clone()));
         } else if !session.request.verifies {
             // With no verdict to go by, what upstream skips is regenerated.
             return Ok((Verdict::Accepted, draft.adoptable.clone()));

@@ -93,6 +93,15 @@ impl<'a> PassWriter<'a> {
             _ => self.fill_functions(session, &placement, &at_stake, &source_functions, &mut layout, draft)?,
         };
         let dropped = placement.settle_old_checks(&mut layout, |name| filled.unplaced.contains(name));
+        let emptied = layout.emptied_prefixes();
+        let is_emptied = |run: &usize| self.prefixes_of(&[*run]).any(|prefix| emptied.contains(prefix));
+        let silenced =
+            filled.silent_runs.iter().copied().filter(|run| is_emptied(run) && !self.repairs.has(Repair::Adopt(*run)));
+        let silenced: Vec<usize> = silenced.collect();
+        if !silenced.is_empty() {
+            return Ok(Written::Withdrawn(silenced));
+        }
+        draft.emptied_prefixes.extend(emptied.into_iter().map(str::to_owned));
         draft.notes.extend((self.is_new && dropped > 0).then_some(Note::ReplacedHandWritten(dropped)));
         self.sanitize(&mut layout, draft);
         if self.is_at_end() {
