@@ -9,6 +9,10 @@ use crate::text::after_digits;
 pub fn layout<'a>(placement: &Placement<'a>) -> Layout<'a> {
     // Tests of opt are re-indented, have checks on globals, and lose stale checks between functions.
     let is_opt = placement.kind == Kind::Opt;
+    // In these parts for `split-file`, indentation has a meaning.
+    let is_indented = |name: &str| [".yaml", ".yml", ".py", ".mir"].iter().any(|it| name.ends_with(it));
+    let indented_parts: Vec<_> =
+        placement.file.parts().into_iter().filter(|(name, _)| is_indented(name)).map(|(_, lines)| lines).collect();
     let mut awaiting_checks = None;
     // As upstream sees it: a function ends only at a line that is a lone brace.
     let mut in_function = false;
@@ -32,7 +36,11 @@ pub fn layout<'a>(placement: &Placement<'a>) -> Layout<'a> {
             layout.push(Entry::Slot(Slot::Globals { section: Section::Leading, line: index }));
         }
 
-        let spacing = if is_opt { Spacing::Indented(indentation(placement, line)) } else { Spacing::Trimmed };
+        let spacing = if is_opt && !indented_parts.iter().any(|lines| lines.contains(&index)) {
+            Spacing::Indented(indentation(placement, line))
+        } else {
+            Spacing::Trimmed
+        };
         let is_filler = (in_function && code == ";") || ((in_function || is_opt) && line.is_separator(";"));
         let is_stale =
             is_own && (in_function || (is_opt && (dropped_previous || code.contains('@') || code.contains("[["))));

@@ -8,19 +8,19 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::headers::header_edits;
+use super::input::Input;
+use super::other_runs::{survey_other_runs, survey_shared_prefixes};
 use super::passes::{Member, Pass, Sorter};
 use super::repair::{Repair, Repairs};
 use super::session::{Execution, Session};
 use super::write::{PassWriter, Written};
 use super::{Note, Request};
 use crate::checks::{Accidents, Gap};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::kind::Kind;
 use crate::options::Pattern;
 use crate::output::{Format, Listing, Reading, decoded};
-use crate::testfile::{
-    Language, OldChecks, Preamble, Source, Standing, Suffix, TestFile, expand_templates, has_template,
-};
+use crate::testfile::{Language, Preamble, Source, TestFile, expand_templates, has_template};
 
 #[derive(Default)]
 pub struct Draft {
@@ -59,7 +59,20 @@ impl Draft {
 }
 
 pub fn draft(session: &mut Session, text: &[u8], is_new: bool, repairs: &Repairs) -> Result<Draft> {
-    draft_with(session, text, is_new, repairs, Hindsight::default())
+    let mut draft = draft_with(session, text, is_new, repairs, Hindsight::default())?;
+    draft.bytes.extend(split_at_last_parts(session, text, repairs)?.1);
+    Ok(draft)
+}
+
+/// The text that gets checks, and any parts for `split-file` below the last that a RUN line compiles.
+fn split_at_last_parts<'t>(session: &mut Session, text: &'t [u8], repairs: &Repairs) -> Result<(&'t [u8], &'t [u8])> {
+    if !repairs.has(Repair::SpareLastParts) {
+        return Ok((text, &[]));
+    }
+    let (execution, source, name) = (session.execution(text)?, Source::new(text), session.file_name());
+    let file = source.parse(session.language);
+    let end = execution.plan.runs.iter().filter_map(|run| Some(Input::of(run, &file, &name)?.lines.end)).max();
+    Ok(text.split_at(text.lines_with_terminator().take(end.unwrap_or(usize::MAX)).map(<[u8]>::len).sum()))
 }
 
 /// What an earlier attempt at a draft has shown.
@@ -81,7 +94,7 @@ fn draft_with(
     let spelled_out = spelled_out(session, text)?;
     let text = spelled_out.as_deref().unwrap_or(text);
     let execution = session.execution(text)?;
-    let source = Source::new(text);
+    let source = Source::new(split_at_last_parts(session, text, repairs)?.0);
     let file = source.parse(session.language);
     let outputs: Vec<Option<Cow<str>>> =
         (0..execution.outputs.len()).map(|run| execution.output(run).map(|it| decoded(it))).collect();
@@ -169,89 +182,6 @@ fn spelled_out(session: &Session, text: &[u8]) -> Result<Option<Vec<u8>>> {
     let file = source.parse(session.language);
     let instructions = expand_templates(&file)?;
     instructions.map(|instructions| crate::place::with_instructions(&file, &instructions)).transpose()
-}
-
-/// Says what becomes of the runs that no pass has, and refuses a test in which nothing can be generated.
-fn survey_other_runs(sorter: &Sorter, kind: Option<Kind>, draft: &mut Draft) -> Result<()> {
-    let others: Vec<usize> = (0..sorter.outputs.len()).filter(|run| !draft.generated_runs.contains(run)).collect();
-    let mut blocked = None;
-    let mut generable = Vec::new();
-    for run in others {
-        match &sorter.execution.outputs[run] {
-            Some(Err(error @ (Error::UnknownSubstitution { .. } | Error::MissingTool { .. }))) => {
-                draft.notes.push(Note::NotVerified { line: sorter.session.line_of(run), reason: error.to_string() });
-                blocked.get_or_insert(error.clone());
-            }
-            Some(Err(error)) => return Err(error.clone()),
-            Some(Ok(output)) => {
-                let line = sorter.session.line_of(run);
-                let is_compiler = sorter.execution.plan.runs[run]
-                    .tool()
-                    .is_some_and(|it| Kind::all().any(|kind| kind.tool() == it.tool()));
-                match sorter.kind_of(run) {
-                    Some(own) => generable.push((run, own)),
-                    None if crate::output::is_bitcode(output) => blocked = Some(Error::Bitcode { line }),
-                    None if output.is_empty() && is_compiler => blocked = Some(Error::NoOutput { line }),
-                    None if sorter.withdrawn.contains(&run) => blocked = Some(Error::UnexpectedOutput { line }),
-                    None => {}
-                }
-            }
-            None => {}
-        }
-    }
-    if draft.generated_runs.is_empty() {
-        let (run, _) =
-            *generable.first().filter(|_| kind.is_some()).ok_or(blocked.unwrap_or(Error::NothingToGenerate))?;
-        draft.notes.push(Note::OnlyVerified { line: sorter.session.line_of(run) });
-    }
-    for (run, kind) in generable {
-        if has_only_generated_form(sorter.file, kind, &sorter.execution.plan.runs[run].filecheck.prefixes) {
-            draft.adoptable.push(run);
-        }
-    }
-    Ok(())
-}
-
-/// A run that no pass has must not lose the checks that it shares with one that is generated.
-fn survey_shared_prefixes(
-    session: &Session,
-    execution: &Execution,
-    repairs: &Repairs,
-    draft: &mut Draft,
-) -> Result<()> {
-    for (index, run) in execution.plan.runs.iter().enumerate() {
-        let is_other = execution.output(index).is_some() && !draft.generated_runs.contains(&index);
-        match run
-            .filecheck
-            .prefixes
-            .iter()
-            .find(|it| is_other && run.filecheck.checks_the_test() && draft.emptied_prefixes.contains(*it))
-        {
-            Some(_) if draft.adoptable.contains(&index) && !repairs.has(Repair::Adopt(index)) => {
-                draft.bereft.push(index)
-            }
-            Some(prefix) => {
-                return Err(Error::SharedWithHandKept { line: session.line_of(index), prefix: prefix.clone() });
-            }
-            None => {}
-        }
-    }
-    Ok(())
-}
-
-pub fn has_only_generated_form(file: &TestFile, kind: Kind, prefixes: &[String]) -> bool {
-    let old = OldChecks::new(file, kind, |_| Some(""));
-    let directives = file.lines.iter().enumerate().filter_map(|(index, line)| Some((index, line.directive()?)));
-    let own: Vec<_> = directives
-        .filter(|(index, it)| {
-            prefixes.iter().any(|prefix| prefix == it.prefix) && old.standing(*index) != Standing::Trailer
-        })
-        .collect();
-    let is_usual = |suffix| !matches!(suffix, Suffix::Not | Suffix::Dag | Suffix::Count);
-    let is_thorough =
-        kind == Kind::Mc || own.is_empty() || own.iter().any(|(_, directive)| directive.suffix == Suffix::Next);
-    is_thorough
-        && own.iter().all(|(index, directive)| old.standing(*index) != Standing::HandKept && is_usual(directive.suffix))
 }
 
 fn accidents(execution: &Execution, file: &TestFile, outputs: &[Option<&str>]) -> Accidents {

@@ -11,6 +11,7 @@ mod guard;
 mod headers;
 mod input;
 mod note;
+mod other_runs;
 mod passes;
 mod repair;
 mod search;

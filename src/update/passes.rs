@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::kind::Kind;
 use crate::options::{Options, Setting, Timeline};
 use crate::output::{Format, Target, is_assembly, is_bitcode};
-use crate::run::{Expect, Run};
+use crate::run::{Command, Expect, Run};
 use crate::testfile::{Header, Preamble, TestFile};
 
 pub struct Pass {
@@ -84,7 +84,8 @@ impl Sorter<'_> {
 
     /// llvm-mc's checks go below its instructions, so it must read the test's, and not make one object of them.
     fn answers_each_line(&self, run: &Run) -> bool {
-        let dumps_object = run.tool().is_some_and(|it| it.tool().starts_with("llvm-") && it.tool() != "llvm-mc");
+        let makes_object = |command: &Command| command.option("filetype") == Some("obj");
+        let dumps_object = run.producers.iter().any(makes_object) && !run.tool().is_some_and(makes_object);
         !dumps_object && Input::of(run, self.file, &self.session.file_name()).is_some()
     }
 

@@ -14,6 +14,8 @@ pub enum Repair {
     Adopt(usize),
     /// Not on the ladder: it is for names that keep trading places from one update to the next.
     FreshNames,
+    /// Nor is this: it is for a last part for `split-file` in which a tool takes no comment.
+    SpareLastParts,
     ReplaceStrays,
     Trailer,
     OneBlockPerRun,
@@ -54,6 +56,7 @@ impl Repair {
         match self {
             Self::Adopt(_) => "generated the checks of a failing RUN line that upstream's scripts skip",
             Self::FreshNames => "named variables afresh, as their old names would never settle",
+            Self::SpareLastParts => "kept checks out of the last parts for split-file",
             Self::ReplaceStrays => "replaced old checks that upstream's scripts leave behind",
             Self::Trailer => "listed the prefixes that have no checks in a trailer",
             Self::OneBlockPerRun => "chose prefixes so that each RUN line has one block for each function",

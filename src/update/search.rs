@@ -126,7 +126,12 @@ impl Search<'_, '_> {
 
     /// Most repairs change nothing in a given test, and so give the text of the `known` trial.
     fn try_with(&mut self, repairs: Repairs, known: Option<&Trial>) -> Result<Trial> {
-        let mut draft = self.settled(&repairs, known.map(|known| &known.draft.bytes[..]))?;
+        let mut draft = match self.settled(&repairs, known.map(|known| &known.draft.bytes[..])) {
+            Err(Error::Tool { .. }) if !repairs.has(Repair::SpareLastParts) => {
+                return self.try_with(repairs.with([Repair::SpareLastParts]), known);
+            }
+            other => other?,
+        };
         let (verdict, adoptable) = self.judge.verdict(self.session, &mut draft)?;
         Ok(Trial { repairs, draft, verdict, adoptable })
     }

@@ -117,11 +117,18 @@ impl<'a> Session<'a> {
         let may_be_current = self.executions.is_empty() && self.has_header;
         let mut verifier = std::mem::take(&mut self.verifier);
         let runner = self.runner(&workspace.paths);
-        let outputs = match may_be_current && self.request.has_idle_cores && self.request.verifies {
+        let mut outputs = match may_be_current && self.request.has_idle_cores && self.request.verifies {
             true => verifier.execute_alongside(runner, &plan, text, self.test.config.allows_unused_prefixes),
             false => runner.execute(&plan),
         };
         self.verifier = verifier;
+        for output in outputs.iter_mut().flatten() {
+            if let (Err(Error::Tool { line, .. }), Some(own)) = (output, self.executions.first()) {
+                // The user has not seen this text.
+                let mut pairs = plan.lines.iter().zip(&own.plan.lines);
+                *line = pairs.find(|(it, _)| it.source.number() == *line).map_or(*line, |(_, own)| own.source.number());
+            }
+        }
         let execution =
             Arc::new(Execution { text: text.to_vec(), plan, workspace, outputs, validity: Default::default() });
         // A search for repairs may try many texts, each with outputs of its own.

@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::draft::{Draft, Listings, has_only_generated_form};
+use super::draft::{Draft, Listings};
 use super::functions::AtStake;
+use super::other_runs::has_only_generated_form;
 use super::passes::Pass;
 use super::repair::{Repair, Repairs};
 use super::session::{Execution, Session};
