@@ -127,13 +127,17 @@ impl Search<'_, '_> {
     /// Most repairs change nothing in a given test, and so give the text of the `known` trial.
     fn try_with(&mut self, repairs: Repairs, known: Option<&Trial>) -> Result<Trial> {
         let mut draft = match self.settled(&repairs, known.map(|known| &known.draft.bytes[..])) {
-            Err(Error::Tool { .. }) if !repairs.has(Repair::SpareLastParts) => {
+            Err(Error::Tool { .. }) if !repairs.has(Repair::SpareLastParts) && self.is_split()? => {
                 return self.try_with(repairs.with([Repair::SpareLastParts]), known);
             }
             other => other?,
         };
         let (verdict, adoptable) = self.judge.verdict(self.session, &mut draft)?;
         Ok(Trial { repairs, draft, verdict, adoptable })
+    }
+
+    fn is_split(&mut self) -> Result<bool> {
+        Ok(self.session.execution(self.text)?.plan.commands().any(|command| command.tool() == "split-file"))
     }
 
     /// Regenerates until the text stops changing: variables follow the old checks, and output may follow line numbers.

@@ -1,8 +1,7 @@
 //! Keeps an update from turning a passing test into one that passes only by chance.
 //!
-//! Where a tool's output varies from run to run, people trim the checks or use `-DAG`. Only more runs can show that, and
-//! they are too dear for every test, so they are spent on a test that passes, and would only gain checks or lose
-//! `-DAG` ones.
+//! Where a tool's output varies from run to run, people trim the checks or use `-DAG`. Only more runs can show that.
+//! They are too dear for every test, so they are spent on one that passes, and would only gain checks or lose `-DAG`s.
 
 use bstr::ByteSlice;
 
