@@ -19,11 +19,12 @@ pub enum Language {
 impl Language {
     /// Goes by the extension, and failing that by the kind of test.
     pub fn of(path: &Path, kind: Option<Kind>) -> Self {
-        match (path.extension().and_then(|extension| extension.to_str()).unwrap_or_default(), kind) {
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        match (extension.as_str(), kind) {
             ("ll", _) => Self::Ir,
             ("mir", _) => Self::Mir,
             (_, Some(Kind::Cc)) => Self::C,
-            ("s" | "S" | "asm", _) => Self::Assembly,
+            ("s" | "asm", _) => Self::Assembly,
             ("txt", _) => Self::Encodings,
             ("c" | "cc" | "cpp" | "cxx" | "cppm" | "h" | "hpp" | "m" | "mm", _) => Self::C,
             ("cl" | "clcpp" | "cu" | "hip" | "hlsl", _) => Self::C,

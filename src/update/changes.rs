@@ -26,7 +26,7 @@ pub struct FunctionChange {
     pub change: Change,
     /// The instructions before and after, for the RUN line where they grew most, or else shrank most.
     pub instructions: [usize; 2],
-    /// It had checks, and they are all among the new ones.
+    /// It had checks, and they are all among the new ones; or these are the globals of a test that had none on them.
     pub only_adds: bool,
 }
 
@@ -162,7 +162,11 @@ pub fn changes(path: &std::path::Path, old: &[u8], new: &[u8]) -> Vec<FunctionCh
             _ if differing.iter().all(|(old, new)| old.without_names() == new.without_names()) => Change::Renamed,
             _ => Change::Changed,
         };
-        let only_adds = change == Change::Changed && differing.iter().all(|(old, new)| old.is_part_of(new));
+        let only_adds = match change {
+            Change::Changed => differing.iter().all(|(old, new)| old.is_part_of(new)),
+            Change::Appeared => *name == GLOBALS && !before.is_empty(),
+            Change::Vanished | Change::Renamed => false,
+        };
         Some(FunctionChange { name: name.to_string(), change, instructions, only_adds })
     });
     let mut changes: Vec<FunctionChange> = changes.collect();
@@ -204,6 +208,12 @@ mod tests {
             ("gone", Change::Vanished, [1, 0]),
             ("renamed", Change::Renamed, [2, 2]),
         ];
+        let added = |old: &str, new: &str| changes("t.ll".as_ref(), old.as_bytes(), new.as_bytes())[0].only_adds;
+        let short = test(&[("f", &["[[A:%.*]] = x"])]);
+        assert!(added(&short, &test(&[("f", &["[[B:%.*]] = y", "[[C:%.*]] = x"])])));
+        assert!(
+            added(&short, &format!("{short};.\n; CHECK: @g\n;.\n")) && !added(&short, &test(&[("f", &["y", "z"])]))
+        );
         assert_eq!(found, expected.map(|(name, change, counts)| (name.to_owned(), change, counts)));
     }
 }
