@@ -5,6 +5,9 @@ use std::sync::Arc;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Options with which FileCheck asks for more than generated checks say.
+const STRICT_OPTIONS: [&str; 3] = ["-match-full-lines", "-strict-whitespace", "-implicit-check-not"];
+
 /// Lines are numbered from 1.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
@@ -170,6 +173,10 @@ impl Error {
                 "{}pass --split-prefixes to give each side a prefix of its own, or --allow-gaps to leave it unchecked",
                 if conflicts.len() > 3 { format!("{} more differ; ", conflicts.len() - 3) } else { String::new() }
             ),
+            Self::Rejected { failure, .. } if STRICT_OPTIONS.iter().any(|it| failure.command.contains(it)) => {
+                let used: Vec<&str> = STRICT_OPTIONS.into_iter().filter(|it| failure.command.contains(it)).collect();
+                format!("generated checks may not satisfy -{}; try the RUN line without", used.join(" and -"))
+            }
             Self::Rejected { .. } | Self::Varies { .. } => {
                 "hide output that varies with --filter-out or --replace-value-regex, or keep these checks by hand \
                  after `UTC_ARGS: --disable`"

@@ -7,13 +7,17 @@ use crate::text::is_word;
 const LIT_KEYWORDS: [&str; 6] = ["RUN", "DEFINE", "REQUIRES", "UNSUPPORTED", "XFAIL", "ALLOW_RETRIES"];
 const SUFFIXES: [&str; 7] = ["", "-NEXT", "-SAME", "-NOT", "-DAG", "-LABEL", "-EMPTY"];
 
+pub fn ends_in_lit_keyword(word: &str) -> bool {
+    LIT_KEYWORDS.iter().any(|keyword| word.ends_with(keyword))
+}
+
 /// Renames each variable that is called as a keyword or a prefix is, and breaks up any such text. Tells whether
 /// there was any.
 pub fn defuse_keywords(checks: &mut [&mut String], prefixes: &[&str]) -> bool {
     let is_keyword = |word: &str| {
         let is_directive =
             SUFFIXES.iter().filter_map(|suffix| word.strip_suffix(suffix)).any(|prefix| prefixes.contains(&prefix));
-        is_directive || LIT_KEYWORDS.iter().any(|keyword| word.ends_with(keyword))
+        is_directive || ends_in_lit_keyword(word)
     };
     let mut variables = FxHashSet::default();
     let mut changed = false;

@@ -22,7 +22,7 @@ pub use block::OldBodies;
 pub use functions::{FunctionChecks, Style};
 pub use globals::Section;
 pub use instructions::InstructionChecks;
-pub use keywords::defuse_keywords;
+pub use keywords::{defuse_keywords, ends_in_lit_keyword};
 pub use report::{report_checks, trace_checks};
 pub use sharing::CheckedOutput;
 

@@ -69,6 +69,10 @@ impl Sorter<'_> {
             // A compiler that is meant to fail is being asked for diagnostics, whatever else it prints.
             _ if own.tool().is_some_and(|it| it.expect != Expect::Success) => return None,
             (Some(Kind::Mca), _) => Kind::Mca,
+            // Clang also takes IR, which has no AST to find its functions in.
+            (_, Some(Format::Ir)) if is_from_clang && !is_in_c && self.file.defined_functions().next().is_some() => {
+                Kind::Opt
+            }
             (_, Some(Format::Ir)) if is_from_clang || is_in_c => Kind::Cc,
             _ if is_from_clang || is_in_c => return None,
             (Some(_), Some(Format::Analysis)) => Kind::Analyze,

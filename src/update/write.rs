@@ -1,5 +1,6 @@
 //! One pass over a text: lays it out, fills the slots with checks, and renders it.
 
+use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
 use super::draft::{Draft, Listings};
@@ -10,7 +11,7 @@ use super::repair::{Repair, Repairs};
 use super::session::{Execution, Session};
 use super::{Note, definitions};
 use crate::checks::{self, Accidents, Section};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::kind::Kind;
 use crate::options::Timeline;
 use crate::output::{Format, SourceFunction};
@@ -132,6 +133,14 @@ impl<'a> PassWriter<'a> {
         }
         if self.is_last {
             self.add_trailer(&mut bytes, draft);
+        }
+        for member in &self.pass.members {
+            let is_misread = |it: &&String| checks::ends_in_lit_keyword(it) && bytes.contains_str(format!(" {it}:"));
+            if let Some(prefix) = member.prefixes.iter().find(is_misread) {
+                let message =
+                    format!("lit would take each `{prefix}:` check for a directive of its own; rename the prefix");
+                return Err(Error::Malformed { line: session.line_of(member.run), message });
+            }
         }
         Ok(Written::Text { bytes, reorders })
     }
