@@ -17,7 +17,8 @@ use crate::testfile::{Source, TestFile};
 /// The functions that a C test defines, at their lines in the writer's text.
 pub fn source_functions(session: &mut Session, writer: &PassWriter) -> Result<Vec<SourceFunction>> {
     let code_lines = |file: &TestFile| file.code_lines().map(|(index, _)| index).collect::<Vec<_>>();
-    if session.source_functions.is_none() {
+    let runs = writer.runs();
+    if !session.source_functions.contains_key(&runs) {
         let source = Source::new(&writer.execution.text);
         let compiled = source.parse(session.language);
         let members = writer.pass.members.iter().enumerate();
@@ -31,10 +32,10 @@ pub fn source_functions(session: &mut Session, writer: &PassWriter) -> Result<Ve
         };
         let lines = code_lines(&compiled);
         functions.iter_mut().for_each(|function| function.line = lines.partition_point(|&index| index < function.line));
-        session.source_functions = Some(functions);
+        session.source_functions.insert(runs.clone(), functions);
     }
     let lines = code_lines(writer.file);
-    let known = session.source_functions.iter().flatten();
+    let known = session.source_functions[&runs].iter();
     Ok(known
         .filter_map(|function| Some(SourceFunction { line: *lines.get(function.line)?, ..function.clone() }))
         .collect())

@@ -38,7 +38,7 @@ impl<'a> PassWriter<'a> {
         draft.gaps.extend(gaps.into_iter().map(|gap| (runs.to_vec(), gap)));
     }
 
-    fn runs(&self) -> Vec<usize> {
+    pub(super) fn runs(&self) -> Vec<usize> {
         self.pass.members.iter().map(|member| member.run).collect()
     }
 

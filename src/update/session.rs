@@ -36,8 +36,8 @@ pub struct Session<'a> {
     executions: Vec<Arc<Execution>>,
     /// The plan of the user's text, until it is carried out.
     planned: Option<Plan>,
-    /// Their lines count only code, which no update moves.
-    pub source_functions: Option<Vec<SourceFunction>>,
+    /// By the runs that compile them. Their lines count only code, which no update moves.
+    pub source_functions: FxHashMap<Vec<usize>, Vec<SourceFunction>>,
     /// By a hash of the command and the instructions.
     pub answers: FxHashMap<u64, Arc<Vec<Answer>>>,
 }
@@ -63,7 +63,7 @@ impl<'a> Session<'a> {
             has_header: !preamble.headers.is_empty(),
             executions: Vec::new(),
             planned: None,
-            source_functions: None,
+            source_functions: FxHashMap::default(),
             answers: FxHashMap::default(),
         })
     }
