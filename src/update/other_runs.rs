@@ -77,17 +77,21 @@ pub fn survey_shared_prefixes(
     Ok(())
 }
 
+/// Whether the checks of these prefixes look generated, so that replacing them loses nobody's work.
 pub fn has_only_generated_form(file: &TestFile, kind: Kind, prefixes: &[String]) -> bool {
     let old = OldChecks::new(file, kind, |_| Some(""));
-    let directives = file.lines.iter().enumerate().filter_map(|(index, line)| Some((index, line.directive()?)));
-    let own: Vec<_> = directives
-        .filter(|(index, it)| {
-            prefixes.iter().any(|prefix| prefix == it.prefix) && old.standing(*index) != Standing::Trailer
-        })
-        .collect();
-    let is_usual = |suffix| !matches!(suffix, Suffix::Not | Suffix::Dag | Suffix::Count);
-    let is_thorough =
-        kind == Kind::Mc || own.is_empty() || own.iter().any(|(_, directive)| directive.suffix == Suffix::Next);
-    is_thorough
-        && own.iter().all(|(index, directive)| old.standing(*index) != Standing::HandKept && is_usual(directive.suffix))
+    let own = file.lines.iter().enumerate().filter_map(|(index, line)| {
+        let directive = line.directive().filter(|it| prefixes.iter().any(|prefix| prefix == it.prefix))?;
+        Some((old.standing(index), directive.suffix, line.text)).filter(|(standing, ..)| *standing != Standing::Trailer)
+    });
+    let (kept, replaced): (Vec<_>, Vec<_>) = own.partition(|(standing, ..)| *standing == Standing::HandKept);
+    let has = |wanted| replaced.iter().any(|(_, suffix, _)| *suffix == wanted);
+    let is_usual = !(has(Suffix::Not) || has(Suffix::Dag) || has(Suffix::Count));
+    // Beside hand-kept checks, only the scripts' own padding shows that the others are not by hand too.
+    let is_padded = || replaced.iter().all(|(_, suffix, text)| *suffix != Suffix::Next || text.contains("-NEXT:  "));
+    is_usual
+        && match kept.is_empty() {
+            true => kind == Kind::Mc || replaced.is_empty() || has(Suffix::Next),
+            false => has(Suffix::Label) && has(Suffix::Next) && is_padded(),
+        }
 }
