@@ -35,6 +35,8 @@ pub struct FunctionChecks<'a> {
     /// For each prefix, the functions that have a block, each with its position among all blocks.
     written: Vec<FxHashMap<&'a str, usize>>,
     block_count: usize,
+    /// Machine functions with no instruction, which get no check.
+    pub empty_functions: Vec<&'a str>,
 }
 
 impl<'a> FunctionChecks<'a> {
@@ -49,7 +51,16 @@ impl<'a> FunctionChecks<'a> {
         let sharing = Sharing::new(format, outputs, style.care.one_block_per_run, is_wanted);
         let prefixes = 0..sharing.prefixes.names.len();
         let (scopes, written) = prefixes.map(|_| (Scope::default(), FxHashMap::default())).unzip();
-        Self { sharing, style, old, scopes, numbering: Numbering::default(), written, block_count: 0 }
+        Self {
+            sharing,
+            style,
+            old,
+            scopes,
+            numbering: Numbering::default(),
+            written,
+            block_count: 0,
+            empty_functions: Vec::new(),
+        }
     }
 
     /// Adds the blocks of one function. Checks inside a machine function's only block omit its label.
@@ -172,8 +183,9 @@ impl<'a> FunctionChecks<'a> {
         if !shared.body.is_empty() {
             self.scopes[choice.prefix].remember(values);
         }
-        // A machine function with no instruction gets no check, and has nothing to lose.
-        if lines.len() > before || self.style.kind.is_machine_ir() {
+        let is_empty = lines.len() == before && self.style.kind.is_machine_ir();
+        self.empty_functions.extend(is_empty.then_some(name));
+        if lines.len() > before || is_empty {
             self.written[choice.prefix].entry(name).or_insert(self.block_count);
             self.block_count += 1;
         }

@@ -210,6 +210,6 @@ fn value<T: serde::de::DeserializeOwned>(text: &[u8]) -> Option<T> {
 }
 
 pub fn has_global_prefix(ir: &str) -> bool {
-    let layout = ir.lines().take(8).find(|line| line.starts_with("target datalayout"));
+    let layout = ir.split_once("target datalayout").and_then(|(_, rest)| rest.lines().next());
     layout.is_some_and(|layout| layout.contains("m:o") || layout.contains("m:x"))
 }

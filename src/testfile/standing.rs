@@ -101,7 +101,12 @@ fn mark_functions<'a>(file: &TestFile<'a>, standings: &mut [Standing<'a>], calle
     let mut block = None;
     let (mut after_blank, mut is_labelled) = (false, false);
     let mut enclosing = (None, None);
+    // In C, the last label since the previous function is all that names the one around a check.
+    let (mut last_label, mut last_opener) = (None, None);
     for (index, line) in file.lines.iter().enumerate() {
+        if std::mem::replace(&mut last_opener, line.context.function()).is_some() && last_opener.is_none() {
+            last_label = None;
+        }
         let Some(directive) = line.directive().filter(|it| it.prefix.bytes().all(|b| is_word(b) || b == b'-')) else {
             if !file.language.is_comment_or_blank(line) {
                 block = None;
@@ -111,6 +116,7 @@ fn mark_functions<'a>(file: &TestFile<'a>, standings: &mut [Standing<'a>], calle
         };
         if let Some(name) = named_by(directive, is_labelled && block.is_some()) {
             (block, is_labelled) = (Some(name), directive.suffix == Suffix::Label);
+            last_label = block.filter(|_| file.language == Language::C);
             let previous = index.checked_sub(1).and_then(|previous| file.lines[previous].directive());
             if previous.is_some_and(|it| it.prefix == directive.prefix && it.pattern.starts_with("Function Attrs")) {
                 standings[index - 1] = Standing::Function(block);
@@ -125,7 +131,7 @@ fn mark_functions<'a>(file: &TestFile<'a>, standings: &mut [Standing<'a>], calle
             enclosing = (line.context.function(), name);
         }
         if block.is_some() || enclosing.0.is_some() {
-            standings[index] = Standing::Function(block.or(enclosing.1));
+            standings[index] = Standing::Function(block.or(enclosing.1).or(last_label));
         }
     }
 }

@@ -105,7 +105,7 @@ fn draft_with(
     let mut passes = sorter.passes(&Preamble::of(text), is_new, repairs)?;
     let generated_runs = passes.iter().flat_map(|pass| &pass.members).map(|member| member.run).collect();
     let mut draft = Draft { generated_runs, is_in_order: true, reorders: spelled_out.is_some(), ..Draft::default() };
-    survey_other_runs(&sorter, passes.first().map(|pass| pass.kind), &mut draft)?;
+    survey_other_runs(&sorter, !is_new && !passes.is_empty(), &mut draft)?;
 
     let accidents = accidents(&execution, &file, &outputs);
     let source_functions: FxHashSet<&str> = file.defined_functions().map(|(_, name)| name).collect();

@@ -10,7 +10,7 @@ use crate::kind::Kind;
 use crate::testfile::{OldChecks, Standing, Suffix, TestFile};
 
 /// Says what becomes of the runs that no pass has, and refuses a test in which nothing can be generated.
-pub fn survey_other_runs(sorter: &Sorter, kind: Option<Kind>, draft: &mut Draft) -> Result<()> {
+pub fn survey_other_runs(sorter: &Sorter, has_header: bool, draft: &mut Draft) -> Result<()> {
     let others: Vec<usize> = (0..sorter.outputs.len()).filter(|run| !draft.generated_runs.contains(run)).collect();
     let mut blocked = None;
     let mut generable = Vec::new();
@@ -27,6 +27,9 @@ pub fn survey_other_runs(sorter: &Sorter, kind: Option<Kind>, draft: &mut Draft)
                     .tool()
                     .is_some_and(|it| Kind::all().any(|kind| kind.tool() == it.tool()));
                 match sorter.kind_of(run) {
+                    Some(_) if !has_header && sorter.withdrawn.contains(&run) => {
+                        blocked = Some(Error::UnexpectedOutput { line })
+                    }
                     Some(own) => generable.push((run, own)),
                     None if crate::output::is_bitcode(output) => blocked = Some(Error::Bitcode { line }),
                     None if output.is_empty() && is_compiler => blocked = Some(Error::NoOutput { line }),
@@ -38,8 +41,7 @@ pub fn survey_other_runs(sorter: &Sorter, kind: Option<Kind>, draft: &mut Draft)
         }
     }
     if draft.generated_runs.is_empty() {
-        let (run, _) =
-            *generable.first().filter(|_| kind.is_some()).ok_or(blocked.unwrap_or(Error::NothingToGenerate))?;
+        let (run, _) = *generable.first().filter(|_| has_header).ok_or(blocked.unwrap_or(Error::NothingToGenerate))?;
         draft.notes.push(Note::OnlyVerified { line: sorter.session.line_of(run) });
     }
     for (run, kind) in generable {

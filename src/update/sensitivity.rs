@@ -26,6 +26,9 @@ const COMMENT_BLIND: [&str; 13] = [
     "rm",
 ];
 
+/// Passes that derive names or numbers from the path of their input.
+const PATH_HASHERS: [&str; 4] = ["metarenamer", "pgo-instr-gen", "ctx-instr-gen", "pseudo-probe"];
+
 /// Those of MIR, between `<` and `>`, never get into a check.
 static HEAP_ADDRESS: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?-u)[^<]0x(?:5[56]|7f)[0-9a-f]{10}\b").expect("a valid built-in pattern"));
@@ -48,7 +51,15 @@ impl Sensitivity {
             |command: &Command| !is_comment_blind(command) && command.all_words().any(|word| word.text.contains("%s"));
         // An address on the heap differs from one run to the next, which only a second run can show.
         let prints_address = || printed(&["0x5", "0x7f"]) && outputs.iter().any(|output| HEAP_ADDRESS.is_match(output));
-        if plan.commands().any(reads_comments) || prints_address() || (!compiles.is_empty() && printed(&["!srcloc"])) {
+        // Likewise, only a run in another folder shows what depends on this one.
+        let hashes_path = |command: &Command| {
+            command.arguments().any(|it| it == "%s")
+                && command.arguments().any(|it| PATH_HASHERS.iter().any(|pass| it.contains(pass)))
+        };
+        if plan.commands().any(|it| reads_comments(it) || hashes_path(it))
+            || prints_address()
+            || (!compiles.is_empty() && printed(&["!srcloc"]))
+        {
             return Self::EveryByte;
         }
 

@@ -187,11 +187,10 @@ impl<'a> PassWriter<'a> {
         let members = &self.pass.members;
         let is_unread = |index: usize| {
             let (member, is_empty) = (&members[index], self.listings.of(index).functions.is_empty());
-            let recognized = || Format::recognize(self.outputs[member.run].unwrap_or_default());
             match member.format {
                 _ if member.is_passed_over => !has_only_generated_form(self.file, self.pass.kind, &member.prefixes),
-                Format::Assembly(_) => is_empty && recognized().is_some(),
-                format => is_empty && recognized() != Some(format),
+                Format::Assembly(_) => is_empty,
+                format => is_empty && Format::recognize(self.outputs[member.run].unwrap_or_default()) != Some(format),
             }
         };
         let (unread, read): (Vec<usize>, Vec<usize>) = (0..members.len()).partition(|&index| {
