@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::kind::Kind;
 use crate::testfile::{Directive, Language, OldChecks, Preamble, Source, Standing, Suffix, TestFile, script_of};
@@ -26,8 +26,8 @@ pub struct FunctionChange {
     pub change: Change,
     /// The instructions before and after, for the RUN line where they grew most, or else shrank most.
     pub instructions: [usize; 2],
-    /// It had checks, and they are all among the new ones; or these are the globals of a test that had none on them.
-    pub only_adds: bool,
+    /// These are the globals, and more of them are checked.
+    pub gains_globals: bool,
 }
 
 impl FunctionChange {
@@ -78,40 +78,25 @@ pub(super) fn checks_by_function<'a>(
     functions
 }
 
-impl<'a> Checked<'a> {
+impl Checked<'_> {
     /// The patterns with each variable numbered in the order met, and no definition told from a use.
     pub(super) fn without_names(&self) -> Vec<String> {
         let mut numbers: FxHashMap<&str, usize> = FxHashMap::default();
-        let number = |name| {
-            let next = numbers.len();
-            *numbers.entry(name).or_insert(next)
-        };
-        self.with_variables_as(number).collect()
-    }
-
-    fn with_variables_as(&self, mut number: impl FnMut(&'a str) -> usize) -> impl Iterator<Item = String> {
-        self.directives.iter().map(move |&(_, pattern)| {
+        let canonical = self.directives.iter().map(|&(_, pattern)| {
             let mut pieces = pattern.split("[[");
             let first = pieces.next().unwrap_or_default().to_owned();
             pieces.fold(first, |text, piece| {
                 let (name, rest) = split_run(piece, is_word);
                 match rest.find("]]").filter(|_| rest.starts_with([':', ']'])) {
-                    Some(end) => format!("{text}[[{}{}", number(name), &rest[end..]),
+                    Some(end) => {
+                        let next = numbers.len();
+                        format!("{text}[[{}{}", numbers.entry(name).or_insert(next), &rest[end..])
+                    }
                     None => format!("{text}[[{piece}"),
                 }
             })
-        })
-    }
-
-    /// Whether `other` has all of these checks, and more on text. Newer scripts add checks on blank lines.
-    fn is_part_of(&self, other: &Self) -> bool {
-        let on_text = |it: &Self| {
-            it.directives.iter().filter(|(_, pattern)| !pattern.trim_matches([' ', '{', '$', '}']).is_empty()).count()
-        };
-        (1..on_text(other)).contains(&on_text(self)) && {
-            let theirs: FxHashSet<String> = other.with_variables_as(|_| 0).collect();
-            self.with_variables_as(|_| 0).all(|pattern| theirs.contains(&pattern))
-        }
+        });
+        canonical.collect()
     }
 
     /// Checks on anything but labels, comments, directives and the properties of blocks.
@@ -162,12 +147,9 @@ pub fn changes(path: &std::path::Path, old: &[u8], new: &[u8]) -> Vec<FunctionCh
             _ if differing.iter().all(|(old, new)| old.without_names() == new.without_names()) => Change::Renamed,
             _ => Change::Changed,
         };
-        let only_adds = match change {
-            Change::Changed => differing.iter().all(|(old, new)| old.is_part_of(new)),
-            Change::Appeared => *name == GLOBALS && !before.is_empty(),
-            Change::Vanished | Change::Renamed => false,
-        };
-        Some(FunctionChange { name: name.to_string(), change, instructions, only_adds })
+        let gains_globals =
+            *name == GLOBALS && differing.iter().any(|(old, new)| old.directives.len() < new.directives.len());
+        Some(FunctionChange { name: name.to_string(), change, instructions, gains_globals })
     });
     let mut changes: Vec<FunctionChange> = changes.collect();
     changes.sort_by_key(|change| (change.change, std::cmp::Reverse(change.growth())));
@@ -208,12 +190,6 @@ mod tests {
             ("gone", Change::Vanished, [1, 0]),
             ("renamed", Change::Renamed, [2, 2]),
         ];
-        let added = |old: &str, new: &str| changes("t.ll".as_ref(), old.as_bytes(), new.as_bytes())[0].only_adds;
-        let short = test(&[("f", &["[[A:%.*]] = x"])]);
-        assert!(added(&short, &test(&[("f", &["[[B:%.*]] = y", "[[C:%.*]] = x"])])));
-        assert!(
-            added(&short, &format!("{short};.\n; CHECK: @g\n;.\n")) && !added(&short, &test(&[("f", &["y", "z"])]))
-        );
         assert_eq!(found, expected.map(|(name, change, counts)| (name.to_owned(), change, counts)));
     }
 }

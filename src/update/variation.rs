@@ -1,7 +1,7 @@
 //! Keeps an update from turning a passing test into one that passes only by chance.
 //!
-//! Where a tool's output varies from run to run, people trim the checks or use `-DAG`. Only more runs can show that.
-//! They are too dear for every test, so they are spent on one that passes, and would only gain checks or lose `-DAG`s.
+//! Where the order of a tool's output varies, people use `-DAG` or remove the checks on globals. Only more runs can
+//! show that it does, and they are too dear for any test but one where an update would undo that.
 
 use bstr::ByteSlice;
 
@@ -14,9 +14,8 @@ const EQUAL_RUNS: usize = 3;
 const MAX_RUNS: usize = 8;
 
 pub fn check_output_repeats(session: &mut Session, old: &[u8], new: &[u8], changes: &[FunctionChange]) -> Result<()> {
-    let keeps_old_checks =
-        |it: &FunctionChange| it.only_adds || matches!(it.change, Change::Appeared | Change::Renamed);
-    let may_be_trimmed = changes.iter().any(|it| it.only_adds) && changes.iter().all(keeps_old_checks);
+    let has_new_function = changes.iter().any(|it| it.change == Change::Appeared && !it.gains_globals);
+    let may_be_trimmed = changes.iter().any(|it| it.gains_globals) && !has_new_function;
     let unordered = |text: &[u8]| text.find_iter("-DAG:").count();
     if !(may_be_trimmed || unordered(old) > unordered(new))
         || !session.request.verifies
