@@ -26,7 +26,7 @@ pub struct FunctionChange {
     pub change: Change,
     /// The instructions before and after, for the RUN line where they grew most, or else shrank most.
     pub instructions: [usize; 2],
-    /// These are the globals, and more of them are checked.
+    /// These are the globals, and more variables among them are checked.
     pub gains_globals: bool,
 }
 
@@ -147,8 +147,8 @@ pub fn changes(path: &std::path::Path, old: &[u8], new: &[u8]) -> Vec<FunctionCh
             _ if differing.iter().all(|(old, new)| old.without_names() == new.without_names()) => Change::Renamed,
             _ => Change::Changed,
         };
-        let gains_globals =
-            *name == GLOBALS && differing.iter().any(|(old, new)| old.directives.len() < new.directives.len());
+        let variables = |it: &Checked| it.directives.iter().filter(|(_, pattern)| pattern.starts_with('@')).count();
+        let gains_globals = *name == GLOBALS && differing.iter().any(|(old, new)| variables(old) < variables(new));
         Some(FunctionChange { name: name.to_string(), change, instructions, gains_globals })
     });
     let mut changes: Vec<FunctionChange> = changes.collect();
