@@ -11,8 +11,9 @@ pub fn layout<'a>(placement: &Placement<'a>) -> Layout<'a> {
     let is_opt = placement.kind == Kind::Opt;
     // In these parts for `split-file`, indentation has a meaning.
     let is_indented = |name: &str| [".yaml", ".yml", ".py", ".mir"].iter().any(|it| name.ends_with(it));
+    let parts = if is_opt { placement.file.parts() } else { Vec::new() };
     let indented_parts: Vec<_> =
-        placement.file.parts().into_iter().filter(|(name, _)| is_indented(name)).map(|(_, lines)| lines).collect();
+        parts.into_iter().filter(|(name, _)| is_indented(name)).map(|(_, lines)| lines).collect();
     let mut awaiting_checks = None;
     // As upstream sees it: a function ends only at a line that is a lone brace.
     let mut in_function = false;

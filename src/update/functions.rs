@@ -64,14 +64,12 @@ impl<'a> PassWriter<'a> {
         filled.unplaced =
             self.listings.functions().map(|function| function.name.as_str()).filter(|name| !has_place(name)).collect();
 
-        // Whatever is checked of those is not generated, unless it fails.
-        let empty = writers
-            .iter()
-            .flat_map(|writer| &writer.empty_functions)
-            .filter(|_| !self.repairs.has(Repair::ReplaceStrays));
-        let empty: FxHashSet<&str> = empty.copied().collect();
-        let names = self.listings.functions().map(|function| function.name.as_str());
-        filled.unplaced.extend(names.filter(|name| empty.contains(name)));
+        // An empty machine function gets no checks, so its old ones stay unless they fail.
+        if !self.repairs.has(Repair::ReplaceStrays) {
+            let empty: FxHashSet<&str> = writers.iter().flat_map(|writer| &writer.empty_functions).copied().collect();
+            let names = self.listings.functions().map(|function| function.name.as_str());
+            filled.unplaced.extend(names.filter(|name| empty.contains(name)));
+        }
 
         let is_renamed = |name: &str| {
             let is_made_of_it = |other: &&str| other.strip_prefix(name).is_some_and(|suffix| suffix.starts_with('.'));

@@ -98,8 +98,7 @@ impl<'a> PassWriter<'a> {
         let emptied = layout.emptied_prefixes();
         let is_emptied = |run: &usize| self.prefixes_of(&[*run]).any(|prefix| emptied.contains(prefix));
         let silenced =
-            filled.silent_runs.iter().copied().filter(|run| is_emptied(run) && !self.repairs.has(Repair::Adopt(*run)));
-        let silenced: Vec<usize> = silenced.collect();
+            Vec::from_iter(filled.silent_runs.iter().copied().filter(|run| is_emptied(run) && self.may_withdraw(*run)));
         if !silenced.is_empty() {
             return Ok(Written::Withdrawn(silenced));
         }
@@ -193,9 +192,8 @@ impl<'a> PassWriter<'a> {
                 format => is_empty && Format::recognize(self.outputs[member.run].unwrap_or_default()) != Some(format),
             }
         };
-        let (unread, read): (Vec<usize>, Vec<usize>) = (0..members.len()).partition(|&index| {
-            !at_stake.is_empty() && !self.repairs.has(Repair::Adopt(members[index].run)) && is_unread(index)
-        });
+        let (unread, read): (Vec<usize>, Vec<usize>) = (0..members.len())
+            .partition(|&index| !at_stake.is_empty() && self.may_withdraw(members[index].run) && is_unread(index));
         let loses = |prefix: &String| {
             at_stake.iter().any(|(staked, _)| staked == prefix)
                 && !read.iter().any(|&other| members[other].prefixes.contains(prefix))
@@ -205,6 +203,11 @@ impl<'a> PassWriter<'a> {
             .filter(|&index| members[index].prefixes.iter().any(loses))
             .map(|index| members[index].run)
             .collect()
+    }
+
+    /// An adopted run's old checks have been seen to fail, so there is nothing to keep.
+    fn may_withdraw(&self, run: usize) -> bool {
+        !self.repairs.has(Repair::Adopt(run))
     }
 
     fn is_header(&self, line: &str) -> bool {
