@@ -8,13 +8,14 @@ use std::time::Duration;
 use rustc_hash::FxHashSet;
 
 use crate::checks::{self, Care, CheckedOutput, FunctionChecks, OldBodies, Section, Style};
-use crate::config::Config;
 use crate::kind::Kind;
+use crate::lit::Plan;
+use crate::lit::Settings;
 use crate::options::{Options, parse_settings};
 use crate::output::{AstReader, Batch, Format, Printed, Reading, Target, View, plain_answers};
 use crate::release::Release;
-use crate::run::{Plan, Runner, Toolchain, ToolchainRequest, Workspace};
-use crate::testfile::{self, Language, OldChecks, Preamble, Source};
+use crate::run::{Runner, Toolchain, ToolchainRequest, Workspace};
+use crate::syntax::{self, Language, OldChecks, Preamble, Source};
 
 const FRAGMENTS: &[&str] = &[
     "\n",
@@ -117,14 +118,14 @@ fn read_test(path: &Path, bytes: &[u8], toolchain: &Toolchain) -> Option<Plan> {
         file.option_changes(),
         OldChecks::new(&file, kind, |_| None),
         OldBodies::of(&file),
-        testfile::declarations(&file),
+        syntax::declarations(&file),
     ));
     drop((
-        testfile::without_conflict_markers(bytes, language, kind),
-        testfile::expand_templates(&file),
+        syntax::without_conflict_markers(bytes, language, kind),
+        syntax::expand_templates(&file),
         crate::update::changes(path, b"", bytes),
     ));
-    Plan::new(file.script().ok()?, &Config::default(), toolchain).ok()
+    Plan::new(file.script().ok()?, &Settings::default(), toolchain).ok()
 }
 
 fn read_output(outputs: [&str; 2], random: &mut fastrand::Rng) {

@@ -9,16 +9,18 @@ mod checks;
 pub mod cli;
 mod config;
 mod error;
+mod filecheck;
 mod kind;
+mod lit;
 mod options;
 mod output;
 mod place;
 mod release;
+mod report;
 mod run;
-mod testfile;
+mod syntax;
 mod text;
 mod update;
-mod verify;
 
 #[cfg(test)]
 mod fuzz;

@@ -102,3 +102,10 @@ pub fn plain_name(name: &str) -> &str {
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
+
+/// A word as a POSIX shell would need it.
+pub fn quoted(word: &std::ffi::OsStr) -> String {
+    let word = word.to_string_lossy();
+    let is_plain = consists_of(&word, |byte| byte.is_ascii_alphanumeric() || b"-_=+/.,:@%".contains(&byte));
+    if is_plain { word.into_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}

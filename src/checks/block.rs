@@ -11,7 +11,7 @@ use super::variables::Variables;
 use crate::options::{Globals, Options};
 use crate::output::GAP;
 use crate::release::Release;
-use crate::testfile::{Suffix, TestFile};
+use crate::syntax::{Suffix, TestFile};
 use crate::text::{indentation, is_ir_name, regex, split_run};
 
 /// The patterns of the old checks on each function's body, by function and prefix.

@@ -11,7 +11,7 @@ use super::values::Dialect;
 use super::variables::Variables;
 use crate::error::Result;
 use crate::kind::Kind;
-use crate::options::{Globals, Options, Pattern};
+use crate::options::{Globals, Options, UserRegex};
 use crate::output::{Global, GlobalKind};
 use crate::release::Release;
 use crate::text::{regex, split_digits};
@@ -191,9 +191,9 @@ fn reachable<'a>(nodes: &[&'a Global], roots: impl Iterator<Item = &'a str>) -> 
 }
 
 /// Matches the definition of a global with one of these names. As for upstream, a `|` in one is not confined to it.
-fn definitions_named(regexes: &[String]) -> Result<Option<Pattern>> {
+fn definitions_named(regexes: &[String]) -> Result<Option<UserRegex>> {
     let alternatives: Vec<String> = regexes.iter().map(|regex| format!("[@!]{regex} = ")).collect();
-    (!regexes.is_empty()).then(|| Pattern::new(&format!("^(?:{})", alternatives.join("|")))).transpose()
+    (!regexes.is_empty()).then(|| UserRegex::new(&format!("^(?:{})", alternatives.join("|")))).transpose()
 }
 
 fn with_hexadecimal(line: &str) -> String {

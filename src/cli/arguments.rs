@@ -3,9 +3,10 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::kind::Kind;
+use crate::report::Output;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -179,33 +180,6 @@ pub struct Tools {
     /// Folders to search before PATH, separated by colons
     #[arg(long, value_name = "DIRS")]
     pub path: Option<std::ffi::OsString>,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Output")]
-pub struct Output {
-    /// Print only errors
-    #[arg(short, long)]
-    pub quiet: bool,
-    /// Print every test, every changed function, and each command as a shell would take it
-    #[arg(short, long, conflicts_with = "quiet")]
-    pub verbose: bool,
-    /// How to report
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    pub format: Format,
-    /// Exit 2 if any test has a warning
-    #[arg(long)]
-    pub deny_warnings: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Format {
-    /// For people, on stderr
-    Text,
-    /// One document on stdout
-    Json,
-    /// GitHub Actions annotations on stdout
-    Github,
 }
 
 #[derive(Args, Default)]

@@ -6,40 +6,17 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use super::arguments::{Common, Format, Generation};
-use super::report::{Report, Reporter, State};
+use super::arguments::{Common, Generation};
+use super::files;
 use super::select::{Candidate, Origin};
-use super::{Status, files};
+use super::task::{Mode, Task};
 use crate::config::{Configs, Suite};
 use crate::error::{Error, Result};
-use crate::options::{Options, Setting};
+use crate::options::Options;
 use crate::release::Release;
+use crate::report::{Medium, Report, Reporter, State, Status, Summary};
 use crate::run::{self, Toolchain, ToolchainRequest};
-use crate::update::{self, Outcome, Request, Test, Tidying};
-
-pub enum Task {
-    Update(Generation, Vec<Setting>),
-    Tidy(Tidying),
-    Body,
-    BodyShell,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Mode {
-    Write,
-    Check,
-    Diff,
-}
-
-impl Mode {
-    pub fn of(check: bool, diff: bool) -> Self {
-        match (check, diff) {
-            (_, true) => Self::Diff,
-            (true, _) => Self::Check,
-            _ => Self::Write,
-        }
-    }
-}
+use crate::update::{self, Outcome, Request, Test};
 
 pub struct Batch {
     pub common: Common,
@@ -57,10 +34,12 @@ struct Surroundings {
 
 impl Batch {
     pub fn run(self, candidates: Vec<Candidate>) -> Result<Status> {
-        if self.mode == Mode::Diff && self.common.output.format == Format::Github {
+        if self.mode == Mode::Diff && self.common.output.format == Medium::Github {
             return Err(Error::Usage("--diff and --format github would both write to stdout".into()));
         }
-        let reporter = Mutex::new(Reporter::new(&self, &candidates));
+        let is_for_hook = candidates.first().is_some_and(|candidate| matches!(candidate.origin, Origin::Staged(_)));
+        let summary = Summary::new(self.task.command(), is_for_hook, !self.common.tools.no_verify);
+        let reporter = Mutex::new(Reporter::new(&self.common.output, summary, candidates.iter().map(|it| it.size)));
         let Some(first) = candidates.first() else { return reporter.into_inner().unwrap().finish(None) };
         let surroundings = self.surroundings(&files::located(&first.path)?)?;
         let jobs = self.common.tools.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
@@ -113,7 +92,8 @@ impl Batch {
         let given = |value: &Option<String>| value.as_ref().filter(|text| !text.is_empty()).map(PathBuf::from);
         let settings = if let Task::Update(_, settings) = &self.task { settings.as_slice() } else { &[] };
         let tool = Options::default().with(settings)?.tool;
-        let tool = tool.as_deref().unwrap_or_else(|| run::tool_name(tools.tool_binary.as_deref().unwrap_or_default()));
+        let tool =
+            tool.as_deref().unwrap_or_else(|| crate::lit::tool_name(tools.tool_binary.as_deref().unwrap_or_default()));
         let binaries = [
             ("opt", &tools.opt_binary),
             (tool, &tools.tool_binary),
@@ -215,7 +195,7 @@ impl Batch {
         }
         report.changes = regenerated.changes;
         report.patch =
-            (self.mode == Mode::Diff).then(|| super::report::patch(&report.path, test.bytes, &regenerated.bytes));
+            (self.mode == Mode::Diff).then(|| crate::report::patch(&report.path, test.bytes, &regenerated.bytes));
         Ok(if self.mode == Mode::Write { State::Updated } else { State::Stale })
     }
 }

@@ -1,12 +1,15 @@
 //! The pre-commit hook for plain git.
 
 use super::arguments::{Common, Generation};
-use super::batch::{Batch, Mode, Task};
+use super::batch::Batch;
+use super::git;
 use super::select::{Candidate, Origin, is_test_path};
-use super::{Status, git, report};
+use super::task::{Mode, Task};
 use crate::error::{Error, Result};
-use crate::run::{make_executable, quoted};
-use crate::testfile::Preamble;
+use crate::report::{self, Status};
+use crate::run::make_executable;
+use crate::syntax::Preamble;
+use crate::text::quoted;
 
 /// Marks a hook as ours, and so as safe to replace.
 const SIGNATURE: &str = "# Written by `utc hook install`: blocks commits of tests whose generated checks are stale.";

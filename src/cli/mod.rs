@@ -1,4 +1,4 @@
-//! Arguments into requests, and outcomes into text, JSON and files.
+//! Arguments into requests, the choice of tests, and the writing of files.
 
 mod arguments;
 mod batch;
@@ -6,9 +6,9 @@ mod failures;
 mod files;
 mod git;
 mod hook;
-mod report;
 mod select;
 mod shims;
+mod task;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -17,19 +17,11 @@ use clap::FromArgMatches;
 
 use crate::error::{Error, Result};
 use crate::options::{Options, settings_of};
+use crate::report::{self, Status};
 use crate::update::Tidying;
 use arguments::{Cli, Command, Hook};
-use batch::{Batch, Mode, Task};
-
-/// How a run ends. A worse status is a greater one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Status {
-    #[default]
-    Done = 0,
-    Stale = 1,
-    Failed = 2,
-    Interrupted = 130,
-}
+use batch::Batch;
+use task::{Mode, Task};
 
 pub fn main() -> ExitCode {
     let matches = arguments::command().get_matches_from(shims::translated(std::env::args_os().collect()));

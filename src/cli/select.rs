@@ -8,10 +8,10 @@ use std::sync::Mutex;
 use ignore::{WalkBuilder, WalkState};
 
 use super::arguments::Selection;
-use super::batch::Task;
+use super::task::Task;
 use super::{failures, git};
 use crate::error::{Error, Result};
-use crate::testfile::{BYTE_ORDER_MARK, has_header};
+use crate::syntax::{BYTE_ORDER_MARK, has_header};
 
 pub struct Candidate {
     /// As the user would write it.

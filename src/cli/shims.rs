@@ -5,9 +5,9 @@ use std::path::Path;
 
 use clap::ValueEnum;
 
-use super::Status;
 use crate::error::{Error, Result};
 use crate::kind::Kind;
+use crate::report::Status;
 
 /// The scripts that are not of one kind, each with the command that does its work.
 const OTHERS: [(&str, &[&str]); 3] = [
@@ -62,6 +62,6 @@ pub fn create(folder: &Path) -> Result<Status> {
         let removed = if is_ours(link) { std::fs::remove_file(link) } else { Ok(()) };
         removed.and_then(|()| crate::run::symlink(&binary, link)).map_err(Error::io("create", link))?;
     }
-    super::report::say(&format!("made {} links in {}", links.len(), folder.display()));
+    crate::report::say(&format!("made {} links in {}", links.len(), folder.display()));
     Ok(Status::Done)
 }

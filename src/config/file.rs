@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use ignore::gitignore::GitignoreBuilder;
 use serde::Deserialize;
 
-use super::Config;
+use super::values::Config;
 use crate::error::{Error, Result};
-use crate::kind::Kind;
+use crate::lit::Settings;
 use crate::options::parse_settings;
 
 #[derive(Default, Deserialize)]
@@ -54,26 +54,28 @@ fn parse(text: &str, folder: &Path) -> Result<Config, String> {
     if let Some(name) = file.substitutions.keys().find(|name| !name.starts_with('%') || name.len() == 1) {
         return Err(format!("the substitution `{name}` must be a `%` and a name"));
     }
-    let root = crate::run::quoted(folder.as_os_str());
+    let root = crate::text::quoted(folder.as_os_str());
     let mut substitutions: Vec<_> = file.substitutions.into_iter().chain([("%{utc-root}".into(), root)]).collect();
     substitutions.sort_by_key(|(name, _)| std::cmp::Reverse(name.len()));
-    let kind_of = |tool| match tool {
-        LikeTool::Opt => Kind::Opt,
-        LikeTool::Llc => Kind::Llc,
-        LikeTool::LlvmMc => Kind::Mc,
-        LikeTool::LlvmMca => Kind::Mca,
+    let name_of = |tool| match tool {
+        LikeTool::Opt => "opt",
+        LikeTool::Llc => "llc",
+        LikeTool::LlvmMc => "llvm-mc",
+        LikeTool::LlvmMca => "llvm-mca",
     };
     Ok(Config {
         llvm_bin: file.llvm_bin.map(|path| folder.join(path)),
         build_dir: file.build_dir.map(|path| folder.join(path)),
-        substitutions,
-        features: file.features,
-        tools: file.tools.into_iter().map(|(name, tool)| (name, kind_of(tool))).collect(),
+        lit: Settings {
+            substitutions,
+            features: file.features,
+            allows_unused_prefixes: file.allow_unused_prefixes,
+            ..Settings::default()
+        },
+        tools: file.tools.into_iter().map(|(name, tool)| (name, name_of(tool))).collect(),
         new_test_settings: parse_settings(&file.new_test_options)
             .map_err(|problem| format!("new-test-options: {problem}"))?,
-        allows_unused_prefixes: file.allow_unused_prefixes,
         exclusions: Some(exclusions.build().map_err(|error| format!("exclude: {error}"))?),
-        ..Config::default()
     })
 }
 

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Config, Substitution};
+use super::values::Config;
 use crate::error::{Error, Result};
-use crate::options::Pattern;
+use crate::lit::Substitution;
+use crate::options::UserRegex;
 use crate::run::Toolchain;
 
 pub const LOCAL_CONFIG: &str = "lit.local.cfg";
@@ -14,14 +15,14 @@ pub fn add_local_config(folder: &Path, config: &mut Config) {
     let Ok(bytes) = std::fs::read(folder.join(LOCAL_CONFIG)) else { return };
     let text = String::from_utf8_lossy(&bytes);
     let code: Vec<&str> = text.lines().filter(|line| !line.trim_start().starts_with('#')).collect();
-    config.allows_unused_prefixes |=
+    config.lit.allows_unused_prefixes |=
         code.iter().any(|line| line.contains("-allow-unused-prefixes") && !line.contains("=false"));
     for pair in code.windows(2).filter(|pair| pair[1].trim() == "config.unsupported = True") {
         let words: Vec<&str> = pair[0].split_whitespace().collect();
         if let ["if", "not", target, "in", "config.root.targets:"]
         | ["if", target, "not", "in", "config.root.targets:"] = words[..]
         {
-            config.required_backends.push(target.trim_matches(['"', '\'']).to_lowercase());
+            config.lit.required_backends.push(target.trim_matches(['"', '\'']).to_lowercase());
         }
     }
 }
@@ -81,7 +82,7 @@ impl Suite {
             if let Some((key, value)) = substitution {
                 suite
                     .substitutions
-                    .extend(Pattern::new(key).map(|pattern| Substitution { pattern, value: value.into() }));
+                    .extend(UserRegex::new(key).map(|pattern| Substitution { pattern, value: value.into() }));
             }
         }
         for suite in &mut suites {
@@ -104,10 +105,10 @@ impl Suite {
     }
 
     pub fn add_to(&self, config: &mut Config) {
-        config.lit_substitutions.clone_from(&self.substitutions);
-        config.lists_every_feature = true;
+        config.lit.lit_substitutions.clone_from(&self.substitutions);
+        config.lit.lists_every_feature = true;
         for feature in &self.features {
-            config.features.entry(feature.clone()).or_insert(true);
+            config.lit.features.entry(feature.clone()).or_insert(true);
         }
     }
 }

@@ -1,12 +1,12 @@
 //! The options that shape a test's checks. They come from the command line and from `UTC_ARGS`.
 
 mod header;
-mod pattern;
 mod table;
+mod user_regex;
 mod words;
 
-pub use pattern::Pattern;
 pub use table::{Setting, arguments, parse_settings, settings_of};
+pub use user_regex::UserRegex;
 pub use words::split_words;
 
 use crate::error::{Error, Result};
@@ -32,7 +32,7 @@ pub enum FilterAction {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Filter {
     pub action: FilterAction,
-    pub pattern: Pattern,
+    pub pattern: UserRegex,
 }
 
 /// The options in force at one line of a test. Each field is the option of that name in `table`.
@@ -44,7 +44,7 @@ pub struct Options {
     pub disable: bool,
     pub tool: Option<String>,
     pub function: Option<String>,
-    pub functions: Vec<Pattern>,
+    pub functions: Vec<UserRegex>,
     pub clang_args: Vec<String>,
     pub preserve_names: bool,
     pub scrub_attributes: bool,
@@ -53,7 +53,7 @@ pub struct Options {
     pub reset_variable_names: bool,
     pub filters: Vec<Filter>,
     pub include_generated_funcs: bool,
-    pub replace_value_regex: Vec<Pattern>,
+    pub replace_value_regex: Vec<UserRegex>,
     pub prefix_filecheck_ir_name: Option<String>,
     pub global_value_regex: Vec<String>,
     pub global_hex_value_regex: Vec<String>,

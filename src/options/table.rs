@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
 
-use super::{Filter, FilterAction, Globals, Options, Pattern, split_words};
+use super::{Filter, FilterAction, Globals, Options, UserRegex, split_words};
 use crate::error::{Error, Result};
 use crate::kind::Kind::{self, Analyze, Cc, Givaluetracking, Llc, Llubi, Mc, Mir, Opt};
 
@@ -15,7 +15,7 @@ pub(super) enum Effect {
     Turn(Field<bool>, bool),
     Text(&'static str, Field<Option<String>>),
     Texts(Field<Vec<String>>),
-    Patterns(Field<Vec<Pattern>>),
+    Patterns(Field<Vec<UserRegex>>),
     Filter(FilterAction),
     ClangArgs,
     Globals,
@@ -134,9 +134,9 @@ impl Setting {
             Effect::Turn(field, state) => *field(options) = state,
             Effect::Text(_, field) => *field(options) = (!value.is_empty()).then(|| value.to_owned()),
             Effect::Texts(field) => *field(options) = regexes().map(str::to_owned).collect(),
-            Effect::Patterns(field) => *field(options) = regexes().map(Pattern::new).collect::<Result<_>>()?,
+            Effect::Patterns(field) => *field(options) = regexes().map(UserRegex::new).collect::<Result<_>>()?,
             Effect::Filter(action) => {
-                let filter = Filter { action, pattern: Pattern::new(value.trim_matches('"'))? };
+                let filter = Filter { action, pattern: UserRegex::new(value.trim_matches('"'))? };
                 if !options.filters.contains(&filter) {
                     options.filters.push(filter);
                 }

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ast::has_global_prefix;
 use super::{Listing, SourceFunction};
-use crate::testfile::{TestFile, declarations};
+use crate::syntax::{TestFile, declarations};
 use crate::text::split_digits;
 
 /// What clang's AST would give, if the source's definitions and the outputs' functions pair off exactly.

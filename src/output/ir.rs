@@ -2,7 +2,7 @@
 
 use super::{Function, Listing, Reading, Signature, TbaaNames, scrub};
 use crate::error::Result;
-use crate::testfile::Definition;
+use crate::syntax::Definition;
 use crate::text::{after_digits, consists_of, is_ir_name, is_word, lines_with_offsets, split_run};
 
 /// In the order in which their checks are generated.

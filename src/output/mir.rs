@@ -3,7 +3,7 @@
 use super::scrub::{self, Verdict};
 use super::{Function, GAP, Reading, Signature, registers};
 use crate::error::Result;
-use crate::testfile::Definition;
+use crate::syntax::Definition;
 use crate::text::{consists_of, is_word, lines_with_offsets, regex};
 
 pub fn is_mir(output: &str) -> bool {

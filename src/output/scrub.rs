@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::{Function, Reading};
 use crate::error::Result;
-use crate::options::{FilterAction, Options, Pattern};
+use crate::options::{FilterAction, Options, UserRegex};
 use crate::text::{BLANKS, is_blank, regex, without_trailing_digits};
 
 pub enum Verdict {
@@ -133,15 +133,15 @@ pub fn replace_values(function: &mut Function, options: &Options) -> Result<()> 
     Ok(())
 }
 
-fn with_literal_groups(pattern: &Pattern, groups: &[String]) -> Result<Pattern> {
+fn with_literal_groups(pattern: &UserRegex, groups: &[String]) -> Result<UserRegex> {
     let mut source = pattern.as_str().to_owned();
     for group in groups {
         source = regex!(r"\(.*?\)").replace(&source, regex::NoExpand(&regex::escape(group))).into_owned();
     }
-    if groups.is_empty() { Ok(pattern.clone()) } else { Pattern::new(&source) }
+    if groups.is_empty() { Ok(pattern.clone()) } else { UserRegex::new(&source) }
 }
 
-fn replaced(pattern: &Pattern, text: &str) -> Result<String> {
+fn replaced(pattern: &UserRegex, text: &str) -> Result<String> {
     // FileCheck's regexes are POSIX ones, without these two classes.
     let posix = pattern.as_str().replace(r"\d", "[0-9]").replace(r"\w", "[0-9A-Za-z_]");
     pattern.replace_all(text, &format!("{{{{{posix}}}}}"))

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Entry, Layout, Placement};
-use crate::testfile::{Directive, Standing, Suffix, labelled_function};
+use crate::syntax::{Directive, Standing, Suffix, labelled_function};
 
 /// A prefix and a function.
 type Block<'a> = (&'a str, &'a str);

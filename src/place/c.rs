@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Entry, Layout, Placement, Slot, Spacing};
 use crate::checks::Section;
 use crate::output::SourceFunction;
-use crate::testfile::TestFile;
+use crate::syntax::TestFile;
 
 const MARKER: &str = "//";
 

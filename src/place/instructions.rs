@@ -6,7 +6,7 @@ use super::{Entry, Layout, Placement, Slot, Spacing};
 use crate::error::{Error, Result};
 use crate::kind::Kind;
 use crate::options::Options;
-use crate::testfile::{Line, Standing, TestFile, has_template};
+use crate::syntax::{Line, Standing, TestFile, has_template};
 
 fn is_instruction(file: &TestFile, line: &Line) -> bool {
     let code = line.code();
@@ -75,7 +75,7 @@ pub fn reordered(file: &TestFile, options: &Options, sort_key: impl Fn(&str) -> 
 /// The test's leading comments, followed by the instructions that its template stands for.
 pub fn with_instructions(file: &TestFile, instructions: &[String]) -> Result<Vec<u8>> {
     let leading = file.lines.iter().take_while(|line| line.text.is_empty() || line.text.starts_with("//")).count();
-    let old = crate::testfile::OldChecks::new(file, Kind::Mc, |_| None);
+    let old = crate::syntax::OldChecks::new(file, Kind::Mc, |_| None);
     let is_prose = |index: &usize| {
         let line = &file.lines[*index];
         line.code().starts_with("//") && line.directive().is_none() && old.standing(*index) != Standing::Trailer

@@ -3,7 +3,7 @@
 use super::{Entry, Layout, Placement, Slot, Spacing};
 use crate::checks::Section;
 use crate::kind::Kind;
-use crate::testfile::{Definition, Line};
+use crate::syntax::{Definition, Line};
 use crate::text::after_digits;
 
 pub fn layout<'a>(placement: &Placement<'a>) -> Layout<'a> {

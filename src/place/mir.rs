@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Entry, Layout, Placement, Slot, Spacing};
-use crate::testfile::{Definition, TestFile};
+use crate::syntax::{Definition, TestFile};
 use crate::text::{consists_of, is_word, split_run};
 
 #[derive(Clone, Copy)]
@@ -50,7 +50,7 @@ pub fn layout<'a>(placement: &Placement<'a>) -> Layout<'a> {
         state = match state {
             State::Outside if line.text.trim_end_matches(['|', ' ']) == "---" => State::Document,
             State::Outside => {
-                match Definition::of_ir(code).filter(|_| placement.file.language == crate::testfile::Language::Ir) {
+                match Definition::of_ir(code).filter(|_| placement.file.language == crate::syntax::Language::Ir) {
                     Some(definition) if is_plain(&definition) => State::IrHead(definition.name()),
                     Some(definition) => wanted(Some(definition)).map_or(state, State::IrHead),
                     // YAML needs no `---` after a `...`.

@@ -21,7 +21,7 @@ use crate::kind::Kind;
 use crate::options::Timeline;
 use crate::output::SourceFunction;
 use crate::release::Release;
-use crate::testfile::{BYTE_ORDER_MARK, Line, OldChecks, Standing, TestFile};
+use crate::syntax::{BYTE_ORDER_MARK, Line, OldChecks, Standing, TestFile};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Spacing {
@@ -178,9 +178,7 @@ impl<'a> Placement<'a> {
             .iter()
             .any(|it| matches!(it, Entry::Dropped(index, _) if standing(*index) == Standing::HandKept));
         let generated = layout.entries.iter().filter(|_| has_loose_checks).filter_map(|entry| match entry {
-            Entry::Generated(text) => {
-                crate::testfile::Directive::parse(text).map(|it| subject_of(it.pattern).to_owned())
-            }
+            Entry::Generated(text) => crate::syntax::Directive::parse(text).map(|it| subject_of(it.pattern).to_owned()),
             _ => None,
         });
         let generated: FxHashSet<String> = generated.collect();
@@ -300,7 +298,7 @@ impl<'a> Layout<'a> {
             let prefix = match entry {
                 _ if emptied.is_empty() => break,
                 Entry::Kept(index, _) => prefix_at(*index),
-                Entry::Generated(text) => crate::testfile::Directive::parse(text).map(|it| it.prefix),
+                Entry::Generated(text) => crate::syntax::Directive::parse(text).map(|it| it.prefix),
                 _ => None,
             };
             prefix.map(|prefix| emptied.remove(prefix));

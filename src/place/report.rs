@@ -1,7 +1,7 @@
 //! llvm-mca tests: all checks go at the end, after one empty line.
 
 use super::{Entry, Layout, Placement, Slot, Spacing};
-use crate::testfile::{Suffix, TestFile};
+use crate::syntax::{Suffix, TestFile};
 
 /// A prefix with a `-NOT` check is the author's own: it gets no generated checks.
 pub fn negated_prefixes<'a>(file: &TestFile<'a>) -> Vec<&'a str> {

@@ -6,12 +6,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use super::filecheck::feeds_filecheck;
-use super::plan::RunLine;
 use super::process::{Connection, Job, Running, Stage};
-use super::shell::{Command, Redirect, When, Word};
-use super::{Paths, Plan, Toolchain};
+use super::toolchain::Toolchain;
+use super::workspace::Paths;
 use crate::error::{Error, Result};
+use crate::lit::{Command, FileCheck, Plan, Redirect, RunLine, When, Word, feeds_filecheck};
 
 pub type Output = Arc<Captured>;
 
@@ -172,7 +171,7 @@ impl Runner<'_> {
         state: &mut ShellState,
         assumed: &[String],
     ) -> Result<Option<Output>> {
-        let filecheck = commands.last().and_then(super::filecheck::FileCheck::of);
+        let filecheck = commands.last().and_then(FileCheck::of);
         let commands = &commands[..commands.len() - usize::from(filecheck.is_some())];
         let mut captured = Captured::default();
         match commands {

@@ -1,14 +1,17 @@
 //! Starts a pipeline of programs, with no shell in between, and collects what it prints.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
+use std::ops::Deref;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::shell::Expect;
 use super::unix::{self, Group, Stream};
 use crate::error::{Ending, Error, Result, ToolFailure};
+use crate::lit::Expect;
+use crate::text::quoted;
 
 const MAX_OUTPUT: usize = 2 << 30;
 const CHUNK: usize = 64 << 10;
@@ -135,17 +138,12 @@ impl Stage {
     }
 }
 
-/// A word as a POSIX shell would need it.
-pub fn quoted(word: &OsStr) -> String {
-    let word = word.to_string_lossy();
-    let is_plain =
-        crate::text::consists_of(&word, |byte| byte.is_ascii_alphanumeric() || b"-_=+/.,:@%".contains(&byte));
-    if is_plain { word.into_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
-}
-
 impl Running {
     /// Lets the pipeline get on with `input` while nobody waits for it. It then takes no other.
-    pub fn fed_in_background(mut self, input: super::Output) -> io::Result<Self> {
+    pub fn fed_in_background(
+        mut self,
+        input: Arc<impl Deref<Target = [u8]> + Send + Sync + 'static>,
+    ) -> io::Result<Self> {
         let stdin = self.stdin.take();
         // A reader that has seen enough, or has been killed, ends the thread with an error that matters to no one.
         std::thread::Builder::new().spawn(move || stdin.map(|mut stdin| stdin.write_all(&input)))?;

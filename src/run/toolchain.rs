@@ -7,11 +7,11 @@ use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use super::process::{Job, Stage};
-use super::shell::Expect;
 use crate::error::{Error, Result};
+use crate::lit::{Expect, Targets};
 use crate::release::Release;
-use crate::testfile::Language;
-use crate::text::{split_digits, without_trailing_digits};
+use crate::syntax::Language;
+use crate::text::split_digits;
 
 /// Any of these marks a folder as a toolchain; the first is the surest sign.
 const MAIN_TOOLS: [&str; 6] = ["opt", "llc", "clang", "llvm-mc", "llvm-mca", "llubi"];
@@ -50,13 +50,6 @@ struct Facts {
     default_triple: Option<String>,
     /// Lower-case names of backends, or of the architectures that they register.
     targets: Vec<String>,
-}
-
-/// `opt` for `/usr/bin/opt-22`.
-pub fn tool_name(program: &str) -> &str {
-    let name = program.rsplit('/').next().unwrap_or(program);
-    let unversioned = without_trailing_digits(name).strip_suffix('-').unwrap_or(name);
-    if unversioned == "clang++" { "clang" } else { unversioned }
 }
 
 fn is_llvm_tool(name: &str) -> bool {
@@ -202,23 +195,6 @@ impl Toolchain {
         split_digits(self.facts().version.as_ref()?).0.parse().ok()
     }
 
-    pub fn default_triple(&self) -> Option<&str> {
-        self.facts().default_triple.as_deref()
-    }
-
-    /// `backend` is as in `x86-registered-target`.
-    pub fn has_backend(&self, backend: &str) -> Option<bool> {
-        let architecture = match backend {
-            "amdgpu" => "amdgcn",
-            "powerpc" => "ppc",
-            "webassembly" => "wasm",
-            "directx" => "dxil",
-            other => other,
-        };
-        let is_it = |target: &String| target == backend || target.strip_suffix("32").unwrap_or(target) == architecture;
-        Some(&self.facts().targets).filter(|targets| !targets.is_empty()).map(|targets| targets.iter().any(is_it))
-    }
-
     pub fn clang_headers(&self) -> &Path {
         self.clang_headers.get_or_init(|| {
             let beside = || {
@@ -275,5 +251,23 @@ impl Toolchain {
                 targets: targets.filter_map(|row| row.split_whitespace().next().map(str::to_owned)).collect(),
             })
         })
+    }
+}
+
+impl Targets for Toolchain {
+    fn default_triple(&self) -> Option<&str> {
+        self.facts().default_triple.as_deref()
+    }
+
+    fn has_backend(&self, backend: &str) -> Option<bool> {
+        let architecture = match backend {
+            "amdgpu" => "amdgcn",
+            "powerpc" => "ppc",
+            "webassembly" => "wasm",
+            "directx" => "dxil",
+            other => other,
+        };
+        let is_it = |target: &String| target == backend || target.strip_suffix("32").unwrap_or(target) == architecture;
+        Some(&self.facts().targets).filter(|targets| !targets.is_empty()).map(|targets| targets.iter().any(is_it))
     }
 }

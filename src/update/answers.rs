@@ -6,12 +6,13 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::input::Input;
 use super::session::{Execution, Session};
 use crate::error::{Error, Result};
+use crate::lit::Input;
+use crate::lit::{Command, Expect, Redirect};
 use crate::output::{Answer, Batch, Printed, View, decoded, plain_answers};
-use crate::run::{Command, Expect, Redirect, Runner, ShellState};
-use crate::testfile::{Source, TestFile};
+use crate::run::{Runner, ShellState};
+use crate::syntax::{Source, TestFile};
 
 /// For each run, its answer to each of the `instructions` of `test`, which come with their indices.
 pub fn answers(

@@ -2,8 +2,9 @@
 
 use super::{Outcome, Regenerated, Request, Test};
 use crate::error::{Error, Result};
-use crate::run::{Command, Runner, ShellState, Word, Workspace};
-use crate::testfile::{Language, Line, Source, TestFile};
+use crate::lit::{Command, Word};
+use crate::run::{Runner, ShellState, Workspace};
+use crate::syntax::{Language, Line, Source, TestFile};
 
 /// The name in a line that starts one of `split-file`'s parts.
 fn part_name<'a>(line: &Line<'a>) -> Option<&'a str> {

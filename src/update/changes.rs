@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use crate::kind::Kind;
-use crate::testfile::{Directive, Language, OldChecks, Preamble, Source, Standing, Suffix, TestFile, script_of};
+use crate::syntax::{Directive, Language, OldChecks, Preamble, Source, Standing, Suffix, TestFile, script_of};
 use crate::text::{is_word, split_run};
 
 /// Reported as a function is, but with no instructions.
@@ -63,7 +63,7 @@ pub(super) fn checks_by_function<'a>(
             Standing::Globals => GLOBALS,
             // Assembly's labels are known for those of functions only by the output.
             Standing::HandKept if suffix == Suffix::Label => {
-                subject = crate::testfile::labelled_function(pattern).map_or("", |(name, _)| name);
+                subject = crate::syntax::labelled_function(pattern).map_or("", |(name, _)| name);
                 subject
             }
             Standing::HandKept if !subject.is_empty() && kind == Kind::Llc => subject,
@@ -121,7 +121,7 @@ impl Checked<'_> {
 pub(super) fn prefix_lists(test: &str) -> Vec<Vec<String>> {
     let script = script_of(test).unwrap_or_default();
     let lists = script.iter().filter(|line| line.text.contains("FileCheck") || line.text.contains("check-prefix"));
-    lists.map(|line| crate::run::named_prefixes(&line.text)).collect()
+    lists.map(|line| crate::lit::named_prefixes(&line.text)).collect()
 }
 
 /// The largest growth comes first.

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
-use super::input::Input;
 use super::session::{Execution, Session};
 use super::write::PassWriter;
 use crate::error::{Ending, Error, Result};
+use crate::lit::Input;
+use crate::lit::{Command, Redirect, Word};
 use crate::options::Globals;
 use crate::output::{AstReader, Listing, SourceFunction, plain_definitions};
-use crate::run::{Command, Redirect, Word};
-use crate::testfile::{Source, TestFile};
+use crate::syntax::{Source, TestFile};
 
 /// The functions that a C test defines, at their lines in the writer's text.
 pub fn source_functions(session: &mut Session, writer: &PassWriter) -> Result<Vec<SourceFunction>> {

@@ -8,7 +8,6 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::headers::header_edits;
-use super::input::Input;
 use super::other_runs::{survey_other_runs, survey_shared_prefixes};
 use super::passes::{Member, Pass, Sorter};
 use super::repair::{Repair, Repairs};
@@ -18,9 +17,10 @@ use super::{Note, Request};
 use crate::checks::{Accidents, Gap};
 use crate::error::Result;
 use crate::kind::Kind;
-use crate::options::Pattern;
+use crate::lit::Input;
+use crate::options::UserRegex;
 use crate::output::{Format, Listing, Reading, decoded};
-use crate::testfile::{Language, Preamble, Source, TestFile, expand_templates, has_template};
+use crate::syntax::{Language, Preamble, Source, TestFile, expand_templates, has_template};
 
 #[derive(Default)]
 pub struct Draft {
@@ -125,7 +125,7 @@ fn draft_with(
         let regexes = if may_record { accidents.regexes_for(&own.distinct) } else { Vec::new() };
         if !regexes.is_empty() {
             draft.notes.extend(regexes.iter().map(|regex| Note::RecordedRegex(regex.to_string())));
-            pass.options.replace_value_regex = regexes.into_iter().map(Pattern::new).collect::<Result<_>>()?;
+            pass.options.replace_value_regex = regexes.into_iter().map(UserRegex::new).collect::<Result<_>>()?;
             own = read(pass)?;
         }
         listings.push(own);

@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::kind::Kind;
 use crate::output::{Answer, escaped};
 use crate::place::{self, Layout, Slot};
-use crate::testfile::Language;
+use crate::syntax::Language;
 
 /// What filling the slots came to.
 #[derive(Default)]

@@ -17,7 +17,7 @@ use crate::kind::Kind;
 use crate::options::Timeline;
 use crate::output::{Format, Function, SourceFunction};
 use crate::place::{Layout, Placement, Slot};
-use crate::testfile::Language;
+use crate::syntax::Language;
 
 /// Each prefix, with each function whose old checks under it are to go.
 pub type AtStake<'a> = FxHashSet<(&'a str, &'a str)>;

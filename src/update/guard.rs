@@ -2,7 +2,7 @@
 
 use super::session::Session;
 use crate::error::{Error, Result};
-use crate::testfile::{Line, NOTE, Source, TRAILER_NOTE};
+use crate::syntax::{Line, NOTE, Source, TRAILER_NOTE};
 
 /// Every line of code and prose must still be there, in order, with its bytes.
 pub fn check_text_is_kept(old: &[u8], new: &[u8], session: &mut Session) -> Result<()> {

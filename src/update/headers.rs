@@ -4,7 +4,7 @@ use super::passes::{HeaderOf, Pass};
 use crate::kind::Kind;
 use crate::place::HeaderEdit;
 use crate::release::Release;
-use crate::testfile::{NOTE, TestFile};
+use crate::syntax::{NOTE, TestFile};
 
 /// Upstream writes its header on the first line, and drops every other that starts as its own does.
 pub fn header_edits(file: &TestFile, passes: &[Pass], release: Release) -> Vec<HeaderEdit> {

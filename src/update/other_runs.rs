@@ -7,7 +7,7 @@ use super::repair::{Repair, Repairs};
 use super::session::{Execution, Session};
 use crate::error::{Error, Result};
 use crate::kind::Kind;
-use crate::testfile::{OldChecks, Standing, Suffix, TestFile};
+use crate::syntax::{OldChecks, Standing, Suffix, TestFile};
 
 /// Says what becomes of the runs that no pass has, and refuses a test in which nothing can be generated.
 pub fn survey_other_runs(sorter: &Sorter, has_header: bool, draft: &mut Draft) -> Result<()> {

@@ -1,15 +1,16 @@
 //! Sorts a test's RUN lines into passes: one for each kind of check that it gets. Nearly every test has one.
 
-use super::input::Input;
 use super::repair::{Repair, Repairs};
 use super::session::{Execution, Session};
 use super::upstream;
 use crate::error::{Error, Result};
 use crate::kind::Kind;
+use crate::lit::Input;
+use crate::lit::Targets;
+use crate::lit::{Command, Expect, Run};
 use crate::options::{Options, Setting, Timeline};
 use crate::output::{Format, Target, is_assembly, is_bitcode};
-use crate::run::{Command, Expect, Run};
-use crate::testfile::{Header, Preamble, TestFile};
+use crate::syntax::{Header, Preamble, TestFile};
 
 pub struct Pass {
     pub kind: Kind,
@@ -60,9 +61,10 @@ impl Sorter<'_> {
         let (own, output) = (&self.execution.plan.runs[run], self.outputs[run]?);
         let tool = own.tool().filter(|_| own.filecheck.checks_the_test())?.tool();
         let is_from_clang = own.producers.iter().any(|command| command.tool() == "clang");
-        let known =
-            Kind::all().find(|kind| kind.tool() == tool).or_else(|| self.session.test.config.tools.get(tool).copied());
-        let is_in_c = self.file.language == crate::testfile::Language::C;
+        let known = Kind::all()
+            .find(|kind| kind.tool() == tool)
+            .or_else(|| Kind::all().find(|it| self.session.test.config.tools.get(tool) == Some(&it.tool())));
+        let is_in_c = self.file.language == crate::syntax::Language::C;
         Some(match (known, Format::recognize(output)) {
             (Some(Kind::Mc), _) => self.answers_each_line(own).then_some(Kind::Mc)?,
             (Some(Kind::Llubi), _) => Kind::Llubi,

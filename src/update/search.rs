@@ -5,7 +5,7 @@ use super::repair::{Repair, Repairs};
 use super::session::Session;
 use super::verdict::{Judge, Verdict};
 use crate::error::{Error, Result};
-use crate::testfile::Preamble;
+use crate::syntax::Preamble;
 
 /// A settled text and what FileCheck says of it.
 pub struct Trial {

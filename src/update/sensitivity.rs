@@ -6,8 +6,9 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 use rustc_hash::FxHasher;
 
-use crate::run::{Command, Output, Plan};
-use crate::testfile::{ScriptLine, TestFile};
+use crate::lit::{Command, Plan};
+use crate::run::Output;
+use crate::syntax::{ScriptLine, TestFile};
 
 /// Tools that skip comments, and mention a line only in a diagnostic.
 const COMMENT_BLIND: [&str; 13] = [

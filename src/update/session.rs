@@ -8,11 +8,12 @@ use super::sensitivity::Sensitivity;
 use super::{Request, Test};
 use crate::error::{Error, Result};
 use crate::kind::Kind;
+use crate::lit::{Expectation, Plan};
 use crate::options::Options;
 use crate::output::{Answer, SourceFunction};
-use crate::run::{Expectation, Output, Paths, Plan, Runner, Workspace};
-use crate::testfile::{Keyword, Language, Preamble, ScriptLine, Source, TestFile, script_of};
-use crate::verify::{Rejection, Verifier};
+use crate::run::{Output, Paths, Runner, Workspace};
+use crate::run::{Rejection, Verifier};
+use crate::syntax::{Keyword, Language, Preamble, ScriptLine, Source, TestFile, script_of};
 
 /// The RUN lines' outputs for one text.
 pub struct Execution {
@@ -86,7 +87,7 @@ impl<'a> Session<'a> {
         if !script.iter().any(|line| line.keyword == Keyword::Run) {
             return Err(Error::NoRunLine);
         }
-        Plan::new(script, self.test.config, self.request.toolchain)
+        Plan::new(script, &self.test.config.lit, self.request.toolchain)
     }
 
     /// What lit's conditions say of the test, which is known without running it.
@@ -118,7 +119,7 @@ impl<'a> Session<'a> {
         let mut verifier = std::mem::take(&mut self.verifier);
         let runner = self.runner(&workspace.paths);
         let mut outputs = match may_be_current && self.request.has_idle_cores && self.request.verifies {
-            true => verifier.execute_alongside(runner, &plan, text, self.test.config.allows_unused_prefixes),
+            true => verifier.execute_alongside(runner, &plan, text, self.test.config.lit.allows_unused_prefixes),
             false => runner.execute(&plan),
         };
         self.verifier = verifier;
@@ -181,7 +182,7 @@ impl<'a> Session<'a> {
         let paths = Paths { source: source.clone(), ..execution.workspace.paths.clone() };
         let runs = (0..execution.outputs.len()).filter(|run| only.is_none_or(|only| only == *run));
         let outputs: Vec<(usize, &Output)> = runs.filter_map(|run| Some((run, execution.output(run)?))).collect();
-        let allows_unused_prefixes = checks != text || self.test.config.allows_unused_prefixes;
+        let allows_unused_prefixes = checks != text || self.test.config.lit.allows_unused_prefixes;
 
         let mut verifier = std::mem::take(&mut self.verifier);
         let rejections =

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::checks::Gap;
 use crate::error::{Conflict, Error, Result};
-use crate::run::Plan;
-use crate::testfile::{Language, Source, with_prefixes};
+use crate::lit::Plan;
+use crate::syntax::{Language, Source, with_prefixes};
 use crate::text::is_word;
 
 /// A gap, with the runs that its indices stand for.
@@ -89,7 +89,7 @@ pub fn add_prefixes(
         names.extend(candidates.find(is_free));
     }
     let script: Vec<_> =
-        file.script()?.into_iter().filter(|line| line.keyword == crate::testfile::Keyword::Run).collect();
+        file.script()?.into_iter().filter(|line| line.keyword == crate::syntax::Keyword::Run).collect();
     let edits = groups.iter().flatten().collect::<BTreeSet<_>>().into_iter().map(|&run| {
         let added = groups.iter().zip(&names).filter(|(group, _)| group.contains(&run)).map(|(_, name)| name.clone());
         let mut prefixes = plan.runs[run].filecheck.prefixes.clone();

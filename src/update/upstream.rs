@@ -1,9 +1,9 @@
 //! Which RUN lines upstream's scripts take up. They cut a line at each `|` and look at how the pieces start.
 
 use crate::kind::Kind;
+use crate::lit::Plan;
 use crate::options::Options;
 use crate::release::Release;
-use crate::run::Plan;
 
 pub fn takes_up(plan: &Plan, run: usize, kind: Kind, options: &Options, release: Release) -> bool {
     let line = &plan.lines[plan.runs[run].line];

@@ -4,9 +4,9 @@ use super::Note;
 use super::draft::Draft;
 use super::session::Session;
 use crate::error::Result;
-use crate::run::Expectation;
-use crate::testfile::{Line, Source};
-use crate::verify::Rejection;
+use crate::lit::Expectation;
+use crate::run::Rejection;
+use crate::syntax::{Line, Source};
 
 #[derive(Clone)]
 pub enum Verdict {

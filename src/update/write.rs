@@ -16,7 +16,7 @@ use crate::kind::Kind;
 use crate::options::Timeline;
 use crate::output::{Format, SourceFunction};
 use crate::place::{self, HeaderEdit, Layout, Placement, Slot};
-use crate::testfile::{Directive, OldChecks, Source, TRAILER_NOTE, TestFile};
+use crate::syntax::{Directive, OldChecks, Source, TRAILER_NOTE, TestFile};
 
 pub struct PassWriter<'a> {
     pub file: &'a TestFile<'a>,

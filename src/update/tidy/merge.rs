@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Tidier, editable};
 use crate::error::Result;
-use crate::testfile::{OldChecks, Source, Standing, with_prefixes};
+use crate::syntax::{OldChecks, Source, Standing, with_prefixes};
 use crate::update::session::Session;
 use crate::update::split::{Position, add_prefixes};
 

@@ -9,8 +9,8 @@ use super::session::Session;
 use super::{Note, Outcome, Regenerated, Request, Test, regenerate};
 use crate::error::{Error, Result};
 use crate::kind::Kind;
-use crate::run::{Expectation, named_prefixes};
-use crate::testfile::{Keyword, Language, Preamble, ScriptLine, Source, TestFile};
+use crate::lit::{Expectation, named_prefixes};
+use crate::syntax::{Keyword, Language, Preamble, ScriptLine, Source, TestFile};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tidying {

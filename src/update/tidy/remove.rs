@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Tidier, editable};
 use crate::error::Result;
 use crate::kind::Kind;
-use crate::testfile::{Line, OldChecks, ScriptLine, Source, Standing, Suffix, with_prefixes};
+use crate::syntax::{Line, OldChecks, ScriptLine, Source, Standing, Suffix, with_prefixes};
 use crate::text::{is_word, regex};
 use crate::update::Note;
 

@@ -82,7 +82,7 @@ pub(super) fn find_contexts(lines: &mut [Line], language: Language) {
 
 #[cfg(test)]
 mod tests {
-    use crate::testfile::{Language, Source};
+    use crate::syntax::{Language, Source};
 
     #[test]
     fn functions_and_strings_are_found() {

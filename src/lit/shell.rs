@@ -66,7 +66,7 @@ impl Command {
 
     /// The program without its folder or version: `opt` for `/usr/bin/opt-22`.
     pub fn tool(&self) -> &str {
-        super::tool_name(&self.words[0].text)
+        tool_name(&self.words[0].text)
     }
 
     pub fn arguments(&self) -> impl Iterator<Item = &str> + Clone {
@@ -130,7 +130,7 @@ impl Command {
         self.words.iter().chain(&self.environment).chain(files)
     }
 
-    /// Takes in `not` and `env`, so that the program behind them comes from the toolchain and starts directly.
+    /// Takes in `not` and `env`, so that the program behind them comes from the targets and starts directly.
     fn unwrapped(mut self) -> Result<Self, String> {
         loop {
             let texts: Vec<&str> = self.words.iter().map(|word| word.text.as_str()).collect();
@@ -267,6 +267,13 @@ impl Lexer<'_> {
             }
         }
     }
+}
+
+/// `opt` for `/usr/bin/opt-22`.
+pub fn tool_name(program: &str) -> &str {
+    let name = program.rsplit('/').next().unwrap_or(program);
+    let unversioned = crate::text::without_trailing_digits(name).strip_suffix('-').unwrap_or(name);
+    if unversioned == "clang++" { "clang" } else { unversioned }
 }
 
 #[cfg(test)]

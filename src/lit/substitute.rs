@@ -3,11 +3,11 @@
 //! Those that stand for a path are left in place, for `workspace` to expand inside each word.
 
 use super::condition::{Features, evaluate};
+use super::paths::path_substitution_at;
+use super::settings::Substitution;
 use super::shell::Word;
-use super::workspace::path_substitution_at;
-use crate::config::Substitution;
 use crate::error::{Error, Result};
-use crate::testfile::{Keyword, ScriptLine};
+use crate::syntax::{Keyword, ScriptLine};
 use crate::text::{is_word, regex, split_run};
 
 const MAX_DEPTH: usize = 100;
@@ -79,18 +79,18 @@ impl<'a> Substituter<'a> {
     /// The rest of the text's substitutions.
     pub fn expand_configured(&self, text: &str, line: &ScriptLine) -> Result<String> {
         let mut text = text.to_owned();
-        for Substitution { pattern, value } in &self.features.config.lit_substitutions {
+        for Substitution { pattern, value } in &self.features.settings.lit_substitutions {
             text = pattern.replace_all(&text, value)?;
         }
         let text = settle(text, line, |mut text| {
-            for (name, value) in &self.features.config.substitutions {
+            for (name, value) in &self.features.settings.substitutions {
                 text = within_limit(replace_name(&text, name, value), line)?;
             }
             Ok(text)
         })?;
         let mut text = BUILT_IN.iter().fold(text, |text, (name, value)| replace_name(&text, name, value));
         if text.contains("_triple")
-            && let Some(triple) = self.features.toolchain.default_triple()
+            && let Some(triple) = self.features.targets.default_triple()
         {
             let architecture = triple.split('-').next().unwrap_or(triple);
             let microsoft = format!("{architecture}-pc-windows-msvc");

@@ -4,13 +4,12 @@ use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
 
-use super::summary::Summary;
-use super::{Report, State};
-use crate::cli::Status;
-use crate::cli::arguments::Output;
+use super::record::{Report, State};
+use super::style::Output;
+use super::summary::{Status, Summary};
 use crate::error::{Error, ToolFailure};
-use crate::run::{Toolchain, quoted};
-use crate::text::counted;
+use crate::run::Toolchain;
+use crate::text::{counted, quoted};
 use crate::update::{Change, FunctionChange, Severity};
 
 const ERROR: Style = AnsiColor::Red.on_default().bold();

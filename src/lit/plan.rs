@@ -1,14 +1,13 @@
 //! A test's script, expanded and parsed: what must run, in what order, and what FileCheck is given.
 
-use super::Toolchain;
 use super::access::Access;
 use super::condition::{Features, evaluate};
-use super::filecheck::{FileCheck, feeds_filecheck};
+use super::invocation::{FileCheck, feeds_filecheck};
+use super::settings::{Settings, Targets};
 use super::shell::{self, Command, Pipeline};
 use super::substitute::{Substituter, unknown_in};
-use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::testfile::{Keyword, ScriptLine};
+use crate::syntax::{Keyword, ScriptLine};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Expectation {
@@ -31,27 +30,27 @@ pub struct RunLine {
     pub source: ScriptLine,
     /// With the test's own `%if` and `DEFINE` resolved.
     pub resolved: String,
-    pub(super) pipelines: Vec<Pipeline>,
+    pub pipelines: Vec<Pipeline>,
     /// Why it cannot be run here.
-    pub(super) problem: Option<Error>,
-    pub(super) access: Access,
+    pub problem: Option<Error>,
+    pub access: Access,
     /// It feeds FileCheck, or a line that does may read what it writes.
-    pub(super) is_needed: bool,
+    pub is_needed: bool,
 }
 
 /// One use of FileCheck. Nearly every RUN line has exactly one.
 pub struct Run {
     /// An index into the plan's lines, and one into that line's pipelines.
     pub line: usize,
-    pub(super) pipeline: usize,
+    pub pipeline: usize,
     /// The commands that make FileCheck's input, as they would be written to pipe it.
     pub producers: Vec<Command>,
     pub filecheck: FileCheck,
 }
 
 impl Plan {
-    pub fn new(script: Vec<ScriptLine>, config: &Config, toolchain: &Toolchain) -> Result<Self> {
-        let features = Features { config, toolchain };
+    pub fn new(script: Vec<ScriptLine>, settings: &Settings, targets: &dyn Targets) -> Result<Self> {
+        let features = Features { settings, targets };
         let mut substituter = Substituter::new(&features);
         let mut plan =
             Self { expectation: Expectation::Pass, assumed: Vec::new(), lines: Vec::new(), runs: Vec::new() };
@@ -63,7 +62,7 @@ impl Plan {
                 Keyword::End => {}
             }
         }
-        if let Some(backend) = config.required_backends.iter().find(|it| toolchain.has_backend(it) == Some(false)) {
+        if let Some(backend) = settings.required_backends.iter().find(|it| targets.has_backend(it) == Some(false)) {
             plan.expectation = Expectation::Unsupported(format!("lit.local.cfg needs the {backend} target"));
         }
         plan.mark_needed();
@@ -85,7 +84,7 @@ impl Plan {
     }
 
     /// A line that changes the folder or the environment makes the whole script run in order.
-    pub(super) fn is_sequential(&self) -> bool {
+    pub fn is_sequential(&self) -> bool {
         self.lines.iter().any(|line| line.is_needed && line.access.is_unbounded)
     }
 

@@ -1,8 +1,7 @@
 //! lit's features, and the boolean expressions over them.
 
-use super::Toolchain;
-use crate::config::Config;
-use crate::options::Pattern;
+use super::settings::{Settings, Targets};
+use crate::options::UserRegex;
 
 const MAX_NESTING: usize = 100;
 
@@ -10,8 +9,8 @@ const MAX_NESTING: usize = 100;
 pub type Truth = Option<bool>;
 
 pub struct Features<'a> {
-    pub config: &'a Config,
-    pub toolchain: &'a Toolchain,
+    pub settings: &'a Settings,
+    pub targets: &'a dyn Targets,
 }
 
 impl Features<'_> {
@@ -20,16 +19,16 @@ impl Features<'_> {
             name == feature || name_as_regex(name).is_some_and(|it| it.is_match(feature).unwrap_or(false))
         };
         let mut configured =
-            self.config.features.iter().filter(|(feature, _)| matches(feature)).map(|(_, &is_met)| is_met).peekable();
-        if configured.peek().is_some() || (self.config.lists_every_feature && name != "true") {
+            self.settings.features.iter().filter(|(feature, _)| matches(feature)).map(|(_, &is_met)| is_met).peekable();
+        if configured.peek().is_some() || (self.settings.lists_every_feature && name != "true") {
             return Some(configured.any(|is_met| is_met));
         }
         if let Some(backend) = name.strip_suffix("-registered-target") {
-            return self.toolchain.has_backend(backend);
+            return self.targets.has_backend(backend);
         }
         match name.split_once(['=', '-']) {
             Some((key @ ("target" | "host"), _)) if name.contains('=') => {
-                Some(matches(&format!("{key}={}", self.toolchain.default_triple()?)))
+                Some(matches(&format!("{key}={}", self.targets.default_triple()?)))
             }
             Some(("system", _)) => {
                 Some(matches(&format!("system-{}", std::env::consts::OS.replace("macos", "darwin"))))
@@ -40,14 +39,14 @@ impl Features<'_> {
 }
 
 /// A feature's name may hold `{{regex}}` parts.
-fn name_as_regex(name: &str) -> Option<Pattern> {
+fn name_as_regex(name: &str) -> Option<UserRegex> {
     let mut parts = name.contains("{{").then(|| name.split("{{"))?;
     let mut regex = format!("^{}", regex::escape(parts.next()?));
     for part in parts {
         let (pattern, literal) = part.split_once("}}")?;
         regex += &format!("(?:{pattern}){}", regex::escape(literal));
     }
-    Pattern::new(&(regex + "$")).ok()
+    UserRegex::new(&(regex + "$")).ok()
 }
 
 pub fn evaluate(expression: &str, has: &dyn Fn(&str) -> Truth) -> Result<Truth, String> {

@@ -40,7 +40,7 @@ pub fn with_prefixes(file: &TestFile, edits: &[(&ScriptLine, Vec<String>)]) -> R
 #[cfg(test)]
 mod tests {
     use super::with_prefixes;
-    use crate::testfile::{Language, Source};
+    use crate::syntax::{Language, Source};
 
     fn edited(text: &str, prefixes: &[&str]) -> String {
         let source = Source::new(text.as_bytes());

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use crate::run::{Command, Run};
-use crate::testfile::TestFile;
+use super::plan::Run;
+use super::shell::Command;
+use crate::syntax::TestFile;
 
 pub struct Input<'a> {
     /// As the RUN line names it.

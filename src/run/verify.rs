@@ -7,9 +7,11 @@ use bstr::ByteSlice;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::execute::{Output, Runner, ShellState};
+use super::process::Running;
 use crate::error::{Ending, Error, Result, ToolFailure};
-use crate::run::{Command, Output, Plan, Runner, Running, ShellState, Word};
-use crate::testfile::NOTE;
+use crate::lit::{Command, Plan, Word};
+use crate::syntax::NOTE;
 
 /// FileCheck did not accept the checks of the run with this index.
 #[derive(Clone, Debug)]

@@ -91,7 +91,7 @@ mod tests {
     use super::*;
 
     fn access(text: &str) -> Access {
-        Access::of(&crate::run::shell::parse(text).unwrap())
+        Access::of(&crate::lit::shell::parse(text).unwrap())
     }
 
     #[test]

@@ -2,10 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::summary::Summary;
+use super::record::{Report, State};
+use super::summary::{Status, Summary};
 use super::text::HAND_KEPT_FAILURE;
-use super::{Report, State};
-use crate::cli::Status;
 use crate::error::ToolFailure;
 use crate::run::Toolchain;
 use crate::update::{Change, Severity};

@@ -188,7 +188,7 @@ fn mark_trailer(file: &TestFile, standings: &mut [Standing]) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testfile::Source;
+    use crate::syntax::Source;
 
     #[test]
     fn labels_of_every_format_name_their_function() {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::error::{Error, Result};
 
 #[derive(Clone, Debug)]
-pub struct Pattern(Arc<(String, Regex)>);
+pub struct UserRegex(Arc<(String, Regex)>);
 
 /// Where a pattern matched, and what its groups hold.
 pub struct Found {
@@ -16,10 +16,10 @@ pub struct Found {
     pub groups: Vec<String>,
 }
 
-impl Pattern {
+impl UserRegex {
     pub fn new(source: &str) -> Result<Self> {
         /// Whole folders of tests share a few patterns. The bound keeps memory flat over a large run.
-        static COMPILED: LazyLock<Mutex<FxHashMap<String, Pattern>>> = LazyLock::new(Mutex::default);
+        static COMPILED: LazyLock<Mutex<FxHashMap<String, UserRegex>>> = LazyLock::new(Mutex::default);
         const MAX_COMPILED: usize = 64;
 
         if let Some(pattern) = COMPILED.lock().unwrap().get(source) {
@@ -63,7 +63,7 @@ impl Pattern {
     }
 }
 
-impl PartialEq for Pattern {
+impl PartialEq for UserRegex {
     fn eq(&self, other: &Self) -> bool {
         self.as_str() == other.as_str()
     }
@@ -106,7 +106,7 @@ fn from_python(source: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::Pattern;
+    use super::UserRegex;
 
     #[test]
     fn syntax_is_pythons() {
@@ -117,7 +117,7 @@ mod tests {
             (r"^a{,2}\Z", "aa"),
             (r"(?P<x>a)(?P=x)", "aa"),
         ] {
-            assert!(Pattern::new(pattern).unwrap().is_match(text).unwrap(), "{pattern}");
+            assert!(UserRegex::new(pattern).unwrap().is_match(text).unwrap(), "{pattern}");
         }
     }
 }

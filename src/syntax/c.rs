@@ -197,14 +197,14 @@ impl<'a> DeclarationReader<'a> {
 #[cfg(test)]
 mod tests {
     use super::declarations;
-    use crate::testfile::{Language, Source};
+    use crate::syntax::{Language, Source};
 
     #[test]
     fn strings_and_bodies_are_found() {
         let source =
             Source::new(b"namespace n {\nint f() { // {\n  g(R\"x(a)\" \n// b\n)x\", '\"');\n}\n/* \" */\n}\n");
         let file = source.parse(Language::C);
-        let marks = |mark: fn(&crate::testfile::line::Context) -> bool| -> String {
+        let marks = |mark: fn(&crate::syntax::line::Context) -> bool| -> String {
             file.lines.iter().map(|line| if mark(&line.context) { 'x' } else { '-' }).collect()
         };
         assert_eq!(marks(|context| context.starts_in_string), "---xx---");

@@ -3,14 +3,21 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use super::{Report, State};
-use crate::cli::Status;
-use crate::cli::batch::{Batch, Task};
-use crate::cli::select::{Candidate, Origin};
-use crate::update::{Change, FunctionChange, Note, Severity, Tidying};
+use super::record::{Report, State};
+use crate::update::{Change, FunctionChange, Note, Severity};
 
 const MAX_GROWTHS: usize = 10;
 const MAX_NAMED: usize = 20;
+
+/// How a run ends. A worse status is a greater one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    #[default]
+    Done = 0,
+    Stale = 1,
+    Failed = 2,
+    Interrupted = 130,
+}
 
 #[derive(Default, serde::Serialize)]
 pub struct Counts {
@@ -39,16 +46,7 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub fn new(batch: &Batch, candidates: &[Candidate]) -> Self {
-        let command = match batch.task {
-            Task::Update(..) => "utc update",
-            Task::Tidy(Tidying::Remove) => "utc tidy",
-            Task::Tidy(Tidying::RemoveAndMerge) => "utc tidy --merge",
-            Task::Tidy(Tidying::Prefixes) => "utc tidy --prefixes-only",
-            Task::Body | Task::BodyShell => "utc body",
-        };
-        let is_for_hook = candidates.first().is_some_and(|candidate| matches!(candidate.origin, Origin::Staged(_)));
-        let verifies = !batch.common.tools.no_verify;
+    pub fn new(command: &'static str, is_for_hook: bool, verifies: bool) -> Self {
         Self {
             counts: Counts::default(),
             growths: Vec::new(),

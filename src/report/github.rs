@@ -1,7 +1,7 @@
 //! Annotations for GitHub Actions.
 
+use super::record::{Report, State};
 use super::text::{HAND_KEPT_FAILURE, described};
-use super::{Report, State};
 use crate::error::ToolFailure;
 use crate::update::Severity;
 

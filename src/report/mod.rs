@@ -1,0 +1,16 @@
+//! Outcomes into text, JSON and annotations.
+
+mod github;
+mod json;
+mod patch;
+mod record;
+mod reporter;
+mod style;
+mod summary;
+mod text;
+
+pub use patch::patch;
+pub use record::{Report, State};
+pub use reporter::{Reporter, fatal, say};
+pub use style::{Medium, Output};
+pub use summary::{Status, Summary};

@@ -1,0 +1,55 @@
+//! What became of one test.
+
+use std::path::PathBuf;
+
+use crate::error::{Error, ToolFailure};
+use crate::update::{FunctionChange, Note};
+
+pub enum State {
+    UpToDate,
+    Updated,
+    Stale,
+    Skipped(String),
+    Refused(Error),
+}
+
+pub struct Report {
+    pub path: PathBuf,
+    pub state: State,
+    pub notes: Vec<Note>,
+    pub hand_kept_failure: Option<(usize, ToolFailure)>,
+    pub changes: Vec<FunctionChange>,
+    pub patch: Option<Vec<u8>>,
+    /// The text of the line that an error is about.
+    pub quoted_line: Option<String>,
+    pub commands: Vec<String>,
+}
+
+impl Report {
+    pub fn new(path: PathBuf) -> Self {
+        let state = State::UpToDate;
+        Self {
+            path,
+            state,
+            notes: Vec::new(),
+            hand_kept_failure: None,
+            changes: Vec::new(),
+            patch: None,
+            quoted_line: None,
+            commands: Vec::new(),
+        }
+    }
+
+    pub(super) fn line_at_fault(&self) -> Option<usize> {
+        match &self.state {
+            State::Refused(error) => error.line(),
+            _ => self.hand_kept_failure.as_ref().map(|(line, _)| *line),
+        }
+    }
+
+    pub fn quote_line_from(&mut self, test: &[u8]) {
+        let line = self.line_at_fault().and_then(|number| test.split(|&byte| byte == b'\n').nth(number - 1));
+        self.quoted_line =
+            line.map(|line| String::from_utf8_lossy(line).trim_start_matches('\u{feff}').trim_end().to_owned());
+    }
+}
