@@ -1,4 +1,4 @@
-//! Why a test was refused. These are data: `cli::report` adds the file, colour and snippets.
+//! Why a test was refused. These are data: `report` adds the file, colour and snippets.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -48,7 +48,7 @@ pub enum Error {
     #[error("llvm-mc reads some lines of the test as one block, so utc cannot tell what it prints for each")]
     Unattributable { line: usize },
     #[error("utc cannot generate this RUN line's checks, and it would lose those of {prefix}, which it shares")]
-    SharedWithHandKept { line: usize, prefix: String },
+    SharedWithHandWritten { line: usize, prefix: String },
     #[error("{}", .0.iter().take(3).map(ToString::to_string).collect::<Vec<_>>().join("\n"))]
     Conflicts(Vec<Conflict>),
     #[error("FileCheck rejects the generated checks, and no repair helps")]
@@ -122,7 +122,7 @@ impl Error {
             | Self::Bitcode { line }
             | Self::UnexpectedOutput { line }
             | Self::Unattributable { line }
-            | Self::SharedWithHandKept { line, .. }
+            | Self::SharedWithHandWritten { line, .. }
             | Self::Rejected { line, .. }
             | Self::Varies { line, .. }
             | Self::MergeConflict { line }
@@ -167,7 +167,7 @@ impl Error {
             ),
             Self::NoOutput { .. } => "look for a missing `-o -` or `2>&1`, or a stray `-disable-output`".into(),
             Self::Unattributable { .. } => "move the block to a hand-written test".into(),
-            Self::SharedWithHandKept { .. } => "give that prefix to this RUN line alone".into(),
+            Self::SharedWithHandWritten { .. } => "give that prefix to this RUN line alone".into(),
             Self::Bitcode { .. } => "add -S to the RUN line".into(),
             Self::Conflicts(conflicts) => format!(
                 "{}pass --split-prefixes to give each side a prefix of its own, or --allow-gaps to leave it unchecked",

@@ -1,86 +1,31 @@
-//! Feeds every parser mutations of the fixtures and of the tools' outputs for them. Nothing may panic or hang.
+//! Feeds every parser mutations of the fixtures and of the tools' outputs for them. Nothing may panic or hang,
+//! and the code must survive.
 //!
 //! The seed is fixed. `UTC_FUZZ_ROUNDS` and `UTC_FUZZ_SEED` make a longer or another run.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rustc_hash::FxHashSet;
-
-use crate::checks::{self, Care, CheckedOutput, FunctionChecks, OldBodies, Section, Style};
-use crate::kind::Kind;
-use crate::lit::Plan;
-use crate::lit::Settings;
-use crate::options::{Options, parse_settings};
-use crate::output::{AstReader, Batch, Format, Printed, Reading, Target, View, plain_answers};
+use crate::error::{Result, ToolFailure};
+use crate::formats::{Candidate, Kind, Memo, Printed, Tools};
+use crate::generate::{self, Job, Member, Reader, Reading, Repair, Repairs, Slots};
+use crate::lit::{Command, Plan, Settings};
+use crate::options::{Options, Timeline, parse_settings};
 use crate::release::Release;
 use crate::run::{Runner, Toolchain, ToolchainRequest, Workspace};
-use crate::syntax::{self, Language, OldChecks, Preamble, Source};
+use crate::syntax::{self, Language, OldChecks, Placement, Preamble, Source};
 
+#[rustfmt::skip]
 const FRAGMENTS: &[&str] = &[
-    "\n",
-    "\r\n",
-    "\"",
-    "'",
-    "\\",
-    " ",
-    "\t",
-    ":",
-    ";",
-    "é",
-    "\u{a0}",
-    "{",
-    "}",
-    "{{",
-    "[[",
-    "]]",
-    "(",
-    ")",
-    "%",
-    "@",
-    "!",
-    "#",
-    "|",
-    "&&",
-    "2>&1",
-    "%if a %{",
-    "%}",
-    "%else",
-    "%{x}",
-    "%(line",
-    "RUN:",
-    "DEFINE: %{x} =",
-    "REQUIRES:",
-    "UTC_ARGS:",
-    "--filter",
-    "-LABEL:",
-    "R\"(",
-    "/*",
-    "<<<<<<< a\n",
-    ">>>>>>> b\n",
-    "...\n",
-    "---\n",
-    "name:",
-    "define ",
-    "label %",
-    "99999999999999999999",
-    "//  INSTS=\n",
-    ".Lfunc_end0:\n",
+    "\n", "\r\n", "\"", "'", "\\", " ", "\t", ":", ";", "é", "\u{a0}", "{", "}", "{{", "[[", "]]", "(", ")", "%", "@",
+    "!", "#", "|", "&&", "2>&1", "%if a %{", "%}", "%else", "%{x}", "%(line", "RUN:", "DEFINE: %{x} =", "REQUIRES:",
+    "UTC_ARGS:", "--filter", "-LABEL:", "R\"(", "/*", "<<<<<<< a\n", ">>>>>>> b\n", "...\n", "---\n", "name:",
+    "define ", "label %", "99999999999999999999", "//  INSTS=\n", ".Lfunc_end0:\n",
 ];
+#[rustfmt::skip]
 const TRIPLES: &[&str] = &[
-    "x86",
-    "aarch64",
-    "arm",
-    "armv7-apple-darwin",
-    "arm64e",
-    "amdgcn",
-    "mips",
-    "powerpc",
-    "riscv32",
-    "wasm32",
-    "nvptx",
-    "spirv64",
-    "other",
+    "x86", "aarch64", "arm", "armv7-apple-darwin", "arm64e", "amdgcn", "mips", "powerpc", "riscv32", "wasm32", "nvptx",
+    "spirv64", "other",
 ];
 
 fn mutated(seed: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
@@ -103,79 +48,113 @@ fn mutated(seed: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
     bytes
 }
 
-fn read_test(path: &Path, bytes: &[u8], toolchain: &Toolchain) -> Option<Plan> {
-    let preamble = Preamble::of(bytes);
-    let kind = preamble.kind().unwrap_or(Kind::Opt);
-    let settings = preamble.headers.iter().filter_map(|header| header.settings().ok());
-    settings
-        .filter_map(|settings| Options::default().with(&settings).ok())
-        .for_each(|options| drop(options.header_words(kind)));
-    let language = Language::of(path, Some(kind));
-    let source = Source::new(bytes);
-    let file = source.parse(language);
-    assert_eq!(file.edited(|_, line| Some(line.bytes.into())), bytes);
-    drop((
-        file.option_changes(),
-        OldChecks::new(&file, kind, |_| None),
-        OldBodies::of(&file),
-        syntax::declarations(&file),
-    ));
-    drop((
-        syntax::without_conflict_markers(bytes, language, kind),
-        syntax::expand_templates(&file),
-        crate::update::changes(path, b"", bytes),
-    ));
-    Plan::new(file.script().ok()?, &Settings::default(), toolchain).ok()
+/// Answers every question with the same two texts.
+struct Parrot<'a> {
+    test: &'a [u8],
+    outputs: [&'a str; 2],
+    memo: Memo,
 }
 
-fn read_output(outputs: [&str; 2], random: &mut fastrand::Rng) {
-    let release = Release::nearest(random.u32(21..=24));
-    let extra =
-        ["", "--check-globals all --check-attributes", "--filter-out a", "--scrub-attributes --print-fixed-stack"]
-            [random.usize(..4)];
-    let options =
-        Options::default().with(&parse_settings(&format!("--version {} {extra}", random.u8(1..=7))).unwrap()).unwrap();
-    let is_careful = random.bool();
-    let care = Care {
-        is_verbatim: is_careful,
-        one_block_per_run: random.bool(),
-        distinct_variables: is_careful,
-        ..Care::default()
-    };
-    let names: FxHashSet<&str> = ["nothing", "mix"].into_iter().collect();
-    let reading = Reading { options: &options, release, is_verbatim: is_careful, source_functions: &names };
-    let assembly = Format::Assembly(Target::of_triple(TRIPLES[random.usize(..TRIPLES.len())], release));
-    let prefixes = [["ALL".to_owned(), "A".into()], ["ALL".into(), "B".into()]];
-    for format in [Format::Ir, assembly, Format::Selection, Format::Mir, Format::ValueTracking, Format::Analysis] {
-        let listings = outputs.map(|output| format.read(output, reading).unwrap());
-        let style = Style { kind: Kind::Opt, marker: ";", initial: &options, release, care };
-        let checked = (0..2).map(|run| CheckedOutput {
-            prefixes: &prefixes[run],
-            listing: &listings[run],
-            forgets_variables: false,
-        });
-        let old = OldBodies::default();
-        let mut writer = FunctionChecks::new(style, format, checked.collect(), &old, |_| true);
-        let mut lines = Vec::new();
-        listings[0]
-            .functions
-            .iter()
-            .for_each(|function| writer.function(&function.name, &options, is_careful, &mut lines));
-        [Section::Leading, Section::Trailing]
-            .into_iter()
-            .for_each(|section| writer.globals(section, &options, &mut lines).unwrap());
-        checks::defuse_keywords(&mut lines.iter_mut().collect::<Vec<_>>(), &["A"]);
+impl Tools for Parrot<'_> {
+    fn text(&self) -> &[u8] {
+        self.test
     }
-    checks::report_checks(&[(&prefixes[0], outputs[0]), (&prefixes[1], outputs[1])], &[], care);
-    AstReader::new("t.c", &[], "").feed(outputs[0].as_bytes());
-    let printed = || Printed { stdout: outputs[0].into(), stderr: outputs[1].into() };
-    let view = View { disassembles: random.bool(), visible: [true, random.bool()], prints_nothing: random.bool() };
-    assert_eq!(Batch { view, run: &|_| Ok(printed()) }.answers(&["a", "b", "a", "c"]).unwrap().len(), 4);
-    assert!(plain_answers(view, &[(0, "a"), (2, "b")], &printed()).is_none_or(|answers| answers.len() == 2));
+
+    fn stderr(&self, _: usize) -> &[u8] {
+        self.outputs[1].as_bytes()
+    }
+
+    fn path(&self, word: &str) -> PathBuf {
+        word.into()
+    }
+
+    fn print(&self, _: usize, _: &[Command], _: &str) -> Result<Printed> {
+        Ok(Printed { stdout: self.outputs[0].into(), stderr: self.outputs[1].into() })
+    }
+
+    fn stream(&self, _: usize, _: &[Command], sink: &mut dyn FnMut(&[u8])) -> Result<Option<ToolFailure>> {
+        sink(self.outputs[1].as_bytes());
+        Ok(None)
+    }
+
+    fn memo(&self) -> &Memo {
+        &self.memo
+    }
+}
+
+fn plan_of(bytes: &[u8], toolchain: &Toolchain) -> Option<Plan> {
+    Plan::new(syntax::script_of(Source::new(bytes).text()).ok()?, &Settings::default(), toolchain).ok()
+}
+
+/// Gives the test checks for the outputs, as its own kind of test or as any other. Nothing if it would be refused.
+fn regenerate(path: &Path, tools: &Parrot, toolchain: &Toolchain, random: &mut fastrand::Rng) -> Option<()> {
+    let own = Kind::of_test(&Preamble::of(tools.test)).unwrap_or_default();
+    let (source, language) = (Source::new(tools.test), Language::of(path, Some(own.about().language)));
+    let kind = random.choice(Vec::from_iter(Kind::all().filter(|it| it.about().language == language))).unwrap_or(own);
+    let (file, arrangement) = (&source.parse(language), kind.about().arrangement);
+    assert_eq!(file.edited(|_, line| Some(line.bytes.into())), tools.test);
+    drop(syntax::without_conflict_markers(tools.test, language, arrangement));
+    drop((syntax::with_template_expanded(tools.test, language), crate::engine::changes(path, b"", tools.test)));
+
+    let extra =
+        ["", "--check-globals all --check-attributes", "--filter-out a", "--scrub-attributes --print-fixed-stack"];
+    let settings = parse_settings(&format!("--version {} {}", random.u8(1..=7), random.choice(extra)?)).unwrap();
+    let options = &Options::default().with(&settings).unwrap();
+    let timeline = &Timeline::new(options.clone(), &[], &file.option_changes().ok()?).ok()?;
+    let (plan, release) = (&plan_of(tools.test, toolchain)?, Release::nearest(random.u32(21..=24)));
+    let repairs = &Repairs::default().with(Repair::LADDER.into_iter().filter(|_| random.u8(..4) == 0));
+    let (file_name, source_functions) = ("t", &file.defined_functions().map(|(_, name)| name).collect());
+    let reading = Reading {
+        options,
+        release,
+        is_verbatim: random.bool(),
+        triple: random.choice(TRIPLES).copied(),
+        source_functions,
+    };
+    let members = plan.runs.iter().zip(tools.outputs).enumerate().filter_map(|(index, (run, output))| {
+        let candidate = Candidate {
+            run,
+            tool: "",
+            output,
+            file,
+            file_name,
+            release,
+            targets: toolchain,
+            looks: Default::default(),
+        };
+        let reader: Reader = kind.reader(&candidate, options)?;
+        let listing = reader.notation.listing(output, reading).unwrap().into();
+        Some(Member { run: index, prefixes: run.filecheck.prefixes.clone(), output, reader, listing })
+    });
+    let members = &members.collect::<Vec<_>>();
+    let job =
+        Job { file, file_name, plan, members, timeline, release, repairs, is_new: random.bool(), is_at_end: false };
+    let placement = &Placement {
+        file,
+        old: &OldChecks::new(file, arrangement, |_| None),
+        source_functions: &kind.source_functions(&job, tools).ok()?,
+        timeline,
+        release,
+        prefixes: &members.iter().flat_map(|member| &member.prefixes).map(String::as_str).collect(),
+        headers: &[],
+        wants: &|_| job.is_new,
+        replaces_strays: random.bool(),
+        replaces_trailer: true,
+    };
+    let mut layout = kind.layout(placement);
+    let replaced = &placement.replaced_blocks(&layout);
+    kind.fill(&job, tools, Slots { layout: &mut layout, placement, replaced }).ok()?;
+    generate::defuse_keywords(&mut Vec::from_iter(layout.new_checks_mut().map(|check| &mut check.pattern)), &["A"]);
+    let rendered = layout.render();
+    let rendered = Source::new(&rendered);
+    let mut rest = rendered.text().lines();
+    let mut code = file.code_lines().map(|(_, line)| line.text.trim());
+    assert_eq!(code.find(|line| !rest.any(|other| other.trim() == *line)), None, "this line is lost");
+    Some(())
 }
 
 #[test]
-fn no_parser_panics_or_hangs() {
+fn nothing_panics_hangs_or_loses_code() {
     let number = |name, default| std::env::var(name).map_or(default, |value: String| value.parse().unwrap());
     let folder = PathBuf::from(std::env::var_os("UTC_LLVM_BIN").unwrap_or("/usr/lib/llvm-22/bin".into()));
     let toolchain =
@@ -183,12 +162,12 @@ fn no_parser_panics_or_hangs() {
     let pattern = format!("{}/fixtures/[oclma]*/*", glob::Pattern::escape(env!("CARGO_MANIFEST_DIR")));
     let tests: Vec<(PathBuf, Vec<u8>)> =
         glob::glob(&pattern).unwrap().flatten().map(|path| (path.clone(), std::fs::read(path).unwrap())).collect();
-    let mut outputs: Vec<Vec<u8>> = Vec::new();
+    let mut outputs: Vec<Vec<Vec<u8>>> = Vec::new();
     let dump = "// RUN: %clang_cc1 -ast-dump=json -ast-dump-filter=one %s | FileCheck %s\n";
     for (path, bytes) in tests.iter().cloned().chain(
         tests.iter().find(|(path, _)| path.ends_with("functions.c")).map(|(path, _)| (path.clone(), dump.into())),
     ) {
-        let (plan, workspace) = (read_test(&path, &bytes, &toolchain).unwrap(), Workspace::new(&path, None).unwrap());
+        let (plan, workspace) = (plan_of(&bytes, &toolchain).unwrap(), Workspace::new(&path, None).unwrap());
         let runner = Runner {
             toolchain: &toolchain,
             paths: &workspace.paths,
@@ -196,25 +175,25 @@ fn no_parser_panics_or_hangs() {
             trace: None,
             clang_arguments: &[],
         };
-        outputs.extend(runner.execute(&plan).into_iter().map(|output| output.unwrap().unwrap().to_vec()));
+        outputs.push(runner.execute(&plan).into_iter().map(|output| output.unwrap().unwrap().to_vec()).collect());
     }
 
-    let (first, rounds): (u64, u64) = (number("UTC_FUZZ_SEED", 0), number("UTC_FUZZ_ROUNDS", 100));
+    let (first, rounds): (u64, u64) = (number("UTC_FUZZ_SEED", 0), number("UTC_FUZZ_ROUNDS", 300));
     let (progress, watched) = std::sync::mpsc::channel();
     let worker = std::thread::spawn(move || {
         for seed in first..first + rounds {
             progress.send(seed).unwrap();
             let mut random = fastrand::Rng::with_seed(seed);
-            let (path, bytes) = &tests[random.usize(..tests.len())];
-            read_test(path, &mutated(bytes, &mut random), &toolchain);
-            let output = &outputs[random.usize(..outputs.len())];
-            let texts = [mutated(output, &mut random), mutated(output, &mut random)];
-            read_output(
-                texts.each_ref().map(|text| String::from_utf8_lossy(text)).each_ref().map(|text| &**text),
-                &mut random,
-            );
+            let index = random.usize(..tests.len());
+            let (path, bytes) = &tests[index];
+            // Half of the time, the output is the test's own.
+            let own = &outputs[if random.bool() { index } else { random.usize(..outputs.len()) }];
+            let texts = [(); 2].map(|()| mutated(&own[random.usize(..own.len())], &mut random));
+            let texts = texts.each_ref().map(|text| String::from_utf8_lossy(text));
+            let (test, outputs) = (&mutated(bytes, &mut random), [&*texts[0], &*texts[1]]);
+            regenerate(path, &Parrot { test, outputs, memo: Memo::default() }, &toolchain, &mut random);
         }
     });
     let last = std::iter::from_fn(|| watched.recv_timeout(Duration::from_secs(60)).ok()).last();
-    assert!(last == Some(first + rounds - 1) && worker.join().is_ok(), "seed {last:?} panics or hangs");
+    assert!(last == Some(first + rounds - 1) && worker.join().is_ok(), "seed {last:?} fails");
 }

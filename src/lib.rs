@@ -1,26 +1,37 @@
 //! Regenerates the FileCheck lines of LLVM and Clang tests.
 //!
-//! `bytes → testfile → run → output → checks → place → verify → write | diff | report`
-//!
-//! A stage knows nothing of those after it, and only `update` calls them. `docs/architecture.md` is the map.
-//! The library exists for the binary and its tests; its interface is not stable.
+//! Each module imports only those above it here, and `docs/architecture.md` is the map. The library exists for the
+//! binary and its tests; its interface is not stable.
 
-mod checks;
-pub mod cli;
-mod config;
-mod error;
-mod filecheck;
-mod kind;
-mod lit;
-mod options;
-mod output;
-mod place;
-mod release;
-mod report;
-mod run;
-mod syntax;
 mod text;
-mod update;
+
+mod error;
+
+mod release;
+
+mod options;
+
+mod filecheck;
+
+mod syntax;
+
+mod lit;
+
+mod generate;
+
+mod formats;
+
+mod run;
+
+mod config;
+
+mod engine;
+
+mod commands;
+
+mod report;
+
+pub mod cli;
 
 #[cfg(test)]
 mod fuzz;

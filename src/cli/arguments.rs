@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
-use crate::kind::Kind;
+use crate::formats::Kind;
 use crate::report::Output;
 
 const EXAMPLES: &str = "\
@@ -15,7 +15,7 @@ Examples:
   utc update --failed build          Regenerate the tests that failed in the last lit run
   utc check --diff .                 Show what is stale, and write nothing
 
-Exit status: 0 done or up to date; 1 stale, or hand-kept checks fail; 2 an error or a refusal; 130 interrupted.";
+Exit status: 0 done or up to date; 1 stale, or hand-written checks fail; 2 an error or a refusal; 130 interrupted.";
 
 #[derive(Parser)]
 #[command(name = "utc", bin_name = "utc", version, about, after_help = EXAMPLES, args_override_self = true, infer_long_args = true)]

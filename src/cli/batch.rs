@@ -10,13 +10,14 @@ use super::arguments::{Common, Generation};
 use super::files;
 use super::select::{Candidate, Origin};
 use super::task::{Mode, Task};
+use crate::commands;
 use crate::config::{Configs, Suite};
+use crate::engine::{Outcome, Request, Test};
 use crate::error::{Error, Result};
 use crate::options::Options;
 use crate::release::Release;
 use crate::report::{Medium, Report, Reporter, State, Status, Summary};
 use crate::run::{self, Toolchain, ToolchainRequest};
-use crate::update::{self, Outcome, Request, Test};
 
 pub struct Batch {
     pub common: Common,
@@ -176,26 +177,26 @@ impl Batch {
 
     fn process(&self, test: Test, request: &Request, report: &mut Report) -> Result<State> {
         let outcome = match self.task {
-            Task::Update(..) => update::update(request, test),
-            Task::Tidy(tidying) => update::tidy(request, test, tidying),
-            Task::Body => update::regenerate_body(request, test),
-            Task::BodyShell => update::open_body_shell(request, test),
+            Task::Update(..) => commands::update(request, test),
+            Task::Tidy(tidying) => commands::tidy(request, test, tidying),
+            Task::Body => commands::regenerate_body(request, test),
+            Task::BodyShell => commands::open_body_shell(request, test),
         };
-        let regenerated = match outcome? {
+        let proposal = match outcome? {
             Outcome::Skipped(reason) => return Ok(State::Skipped(reason)),
-            Outcome::Done(regenerated) => regenerated,
+            Outcome::Done(approved) => approved.into_proposal(),
         };
-        let is_current = regenerated.bytes == test.bytes;
+        let is_current = proposal.bytes == test.bytes;
         if !is_current && self.mode == Mode::Write {
-            files::replace(test.path, test.bytes, &regenerated.bytes)?;
+            files::replace(test.path, test.bytes, &proposal.bytes)?;
         }
-        (report.notes, report.hand_kept_failure) = (regenerated.notes, regenerated.hand_kept_failure);
+        (report.notes, report.hand_written_failure) = (proposal.notes, proposal.hand_written_failure);
         if is_current {
             return Ok(State::UpToDate);
         }
-        report.changes = regenerated.changes;
+        report.changes = proposal.changes;
         report.patch =
-            (self.mode == Mode::Diff).then(|| crate::report::patch(&report.path, test.bytes, &regenerated.bytes));
+            (self.mode == Mode::Diff).then(|| crate::report::patch(&report.path, test.bytes, &proposal.bytes));
         Ok(if self.mode == Mode::Write { State::Updated } else { State::Stale })
     }
 }

@@ -6,6 +6,7 @@ use super::git;
 use super::select::{Candidate, Origin, is_test_path};
 use super::task::{Mode, Task};
 use crate::error::{Error, Result};
+use crate::formats::Kind;
 use crate::report::{self, Status};
 use crate::run::make_executable;
 use crate::syntax::Preamble;
@@ -36,7 +37,7 @@ pub fn install() -> Result<Status> {
 pub fn run(common: Common) -> Result<Status> {
     let generated = git::staged_files()?
         .into_iter()
-        .filter(|(path, bytes)| is_test_path(path) && Preamble::of(bytes).kind().is_some());
+        .filter(|(path, bytes)| is_test_path(path) && Kind::of_test(&Preamble::of(bytes)).is_some());
     let candidates =
         generated.map(|(path, bytes)| Candidate { path, size: bytes.len() as u64, origin: Origin::Staged(bytes) });
     let candidates: Vec<Candidate> = candidates.collect();

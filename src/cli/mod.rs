@@ -15,10 +15,10 @@ use std::process::ExitCode;
 
 use clap::FromArgMatches;
 
+use crate::commands::Tidying;
 use crate::error::{Error, Result};
 use crate::options::{Options, settings_of};
 use crate::report::{self, Status};
-use crate::update::Tidying;
 use arguments::{Cli, Command, Hook};
 use batch::Batch;
 use task::{Mode, Task};

@@ -48,8 +48,9 @@ fn is_wanted(path: &Path, task: &Task) -> bool {
         return has_header(BufReader::with_capacity(FIRST_READ, file)).unwrap_or(true);
     }
     let mut start = Vec::new();
-    let starts_script = |line: &[u8]| line.len() < 12 && line.trim_ascii_end().ends_with(b"--- gen");
-    file.take(SCRIPT_WITHIN).read_to_end(&mut start).is_ok() && start.split(|&byte| byte == b'\n').any(starts_script)
+    let starts_script = |line: &str| crate::syntax::part_name(line) == Some("gen");
+    file.take(SCRIPT_WITHIN).read_to_end(&mut start).is_ok()
+        && String::from_utf8_lossy(&start).lines().any(starts_script)
 }
 
 fn candidate(path: &Path, origin: Origin) -> Candidate {

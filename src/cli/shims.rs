@@ -3,10 +3,8 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use clap::ValueEnum;
-
 use crate::error::{Error, Result};
-use crate::kind::Kind;
+use crate::formats::Kind;
 use crate::report::Status;
 
 /// The scripts that are not of one kind, each with the command that does its work.
@@ -19,9 +17,9 @@ const OTHERS: [(&str, &[&str]); 3] = [
 /// The arguments of `utc` that mean what these do under the name in the first.
 pub fn translated(arguments: Vec<OsString>) -> Vec<OsString> {
     let name = arguments.first().and_then(|program| Path::new(program).file_name()?.to_str()).unwrap_or_default();
-    let kind = Kind::all().find(|kind| kind.script() == name).and_then(|kind| kind.to_possible_value());
+    let kind = Kind::all().find(|kind| kind.about().script.name == name);
     let start = match (&kind, OTHERS.iter().find(|(script, _)| *script == name)) {
-        (Some(kind), _) => vec!["update", "--kind", kind.get_name()],
+        (Some(kind), _) => vec!["update", "--kind", kind.about().name],
         (_, Some((_, command))) => command.to_vec(),
         _ => return arguments,
     };
@@ -46,7 +44,7 @@ pub fn translated(arguments: Vec<OsString>) -> Vec<OsString> {
 pub fn create(folder: &Path) -> Result<Status> {
     let binary = std::env::current_exe().map_err(Error::io("find", "utc"))?;
     let links: Vec<_> = Kind::all()
-        .map(Kind::script)
+        .map(|kind| kind.about().script.name)
         .chain(OTHERS.map(|(script, _)| script))
         .map(|script| folder.join(script))
         .collect();

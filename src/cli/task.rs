@@ -1,8 +1,8 @@
 //! What is to be done to each test of a batch.
 
 use super::arguments::Generation;
+use crate::commands::Tidying;
 use crate::options::Setting;
-use crate::update::Tidying;
 
 pub enum Task {
     Update(Generation, Vec<Setting>),

@@ -55,6 +55,12 @@ impl Directive {
 }
 
 impl<'a> Check<'a> {
+    /// A check in a comment of its own, which `marker` starts.
+    pub fn new(marker: &str, prefix: &str, directive: Directive, padding: &'a str, pattern: Pattern<'a>) -> Self {
+        let (lead, prefix) = ([marker, " "].concat().into(), prefix.to_owned().into());
+        Self { lead, prefix, directive, modifiers: "", padding, pattern }
+    }
+
     /// Reads a comment that has a check's form. Only the RUN lines can tell whether its first words are a prefix.
     pub fn in_comment(line: &'a str) -> Option<Self> {
         let code = line.trim_start();

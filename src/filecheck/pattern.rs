@@ -80,6 +80,10 @@ impl<'a> Pattern<'a> {
         pattern
     }
 
+    pub fn anything() -> Self {
+        Self::from_iter([Piece::Regex(".*")])
+    }
+
     /// `{{.*}}`, which cannot fail.
     pub fn matches_anything(&self) -> bool {
         self.pieces().eq([Piece::Regex(".*")])

@@ -1,19 +1,18 @@
 //! Writes options as a header records them.
 
 use super::table::{Effect, SPECS};
-use super::{FilterAction, Globals, Options, split_words};
-use crate::kind::Kind;
+use super::values::{FilterAction, Globals, Options};
+use super::words::split_words;
 
 impl Options {
-    /// The words after `UTC_ARGS:`: every option of this kind of test that is not at its default.
-    pub fn header_words(&self, kind: Kind) -> Vec<String> {
+    /// The words after `UTC_ARGS:`: each of the options with these `names` that is not at its default.
+    pub fn header_words(&self, names: impl Iterator<Item = &'static str>) -> Vec<String> {
         let mut options = self.clone();
         options.function_signature &= !self.checks_return_type();
         options.reset_variable_names = false;
-        options.tool.take_if(|tool| kind == Kind::Opt && tool == "opt");
 
         let mut words = Vec::new();
-        for spec in SPECS.iter().filter(|spec| spec.kinds.contains(&kind)) {
+        for spec in names.filter_map(|name| SPECS.iter().find(|spec| spec.name == name)) {
             let values = match spec.effect {
                 Effect::Turn(field, state) => (state && *field(&mut options)).then(Vec::new),
                 Effect::Text(_, field) => field(&mut options).as_deref().map(|text| vec![bare_if_possible(text)]),
@@ -84,37 +83,32 @@ mod tests {
     use super::*;
     use crate::options::parse_settings;
 
-    fn rewritten(kind: Kind, text: &str) -> String {
-        Options::default().with(&parse_settings(text).unwrap()).unwrap().header_words(kind).join(" ")
+    fn rewritten(kind: &str, text: &str) -> String {
+        let kind = crate::formats::Kind::all().find(|it| it.about().name == kind).unwrap();
+        Options::default().with(&parse_settings(text).unwrap()).unwrap().header_words(kind.option_names()).join(" ")
     }
 
     #[test]
     fn options_take_upstreams_order_and_spelling() {
         assert_eq!(
-            rewritten(
-                Kind::Opt,
-                "--version=3 --filter-out x --check-glob --preserve-names --filter 'a b' --function-sig"
-            ),
+            rewritten("opt", "--version=3 --filter-out x --check-glob --preserve-names --filter 'a b' --function-sig"),
             r#"-p --check-globals --filter-out "x" --filter "a b" --version 3"#
         );
-        assert_eq!(rewritten(Kind::Opt, "--check-globals all --version 5"), "--check-globals all --version 5");
-        assert_eq!(rewritten(Kind::Cc, "--check-globals smart --version 4 --force-update"), "--version 4");
-        assert_eq!(
-            rewritten(Kind::Llc, "--tool t --x86_scrub_rip --function f"),
-            "--function f --x86_scrub_rip --tool t"
-        );
+        assert_eq!(rewritten("opt", "--check-globals all --version 5"), "--check-globals all --version 5");
+        assert_eq!(rewritten("cc", "--check-globals smart --version 4 --force-update"), "--version 4");
+        assert_eq!(rewritten("llc", "--tool t --x86_scrub_rip --function f"), "--function f --x86_scrub_rip --tool t");
     }
 
     #[test]
     fn the_later_of_two_opposites_wins() {
-        assert_eq!(rewritten(Kind::Llc, "--disable --enable --x86_scrub_sp --no_x86_scrub_sp"), "--no_x86_scrub_sp");
+        assert_eq!(rewritten("llc", "--disable --enable --x86_scrub_sp --no_x86_scrub_sp"), "--no_x86_scrub_sp");
     }
 
     #[test]
     fn awkward_values_survive_the_header() {
-        let written = rewritten(Kind::Cc, r#"--filter 'a"b\\c' --clang-args='-DA=1 -DB'"#);
+        let written = rewritten("cc", r#"--filter 'a"b\\c' --clang-args='-DA=1 -DB'"#);
         assert_eq!(written, r#"--clang-args "-DA=1 -DB" --filter "a\"b\\\\c""#);
-        assert_eq!(rewritten(Kind::Cc, &written), written);
+        assert_eq!(rewritten("cc", &written), written);
     }
 
     #[test]

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
 
-use super::{Filter, FilterAction, Globals, Options, UserRegex, split_words};
+use super::user_regex::UserRegex;
+use super::values::{Filter, FilterAction, Globals, Options};
+use super::words::split_words;
 use crate::error::{Error, Result};
-use crate::kind::Kind::{self, Analyze, Cc, Givaluetracking, Llc, Llubi, Mc, Mir, Opt};
 
 type Field<T> = fn(&mut Options) -> &mut T;
 
@@ -26,66 +27,62 @@ pub(super) enum Effect {
 
 pub(super) struct Spec {
     pub name: &'static str,
-    pub kinds: &'static [Kind],
     pub effect: Effect,
     help: &'static str,
 }
 
-const IR: &[Kind] = &[Opt, Cc];
-const ALL: &[Kind] = &[Opt, Cc, Llc, Mir, Givaluetracking, Analyze, Mc, Llubi];
-
-const fn spec(name: &'static str, kinds: &'static [Kind], effect: Effect, help: &'static str) -> Spec {
-    Spec { name, kinds, effect, help }
+const fn spec(name: &'static str, effect: Effect, help: &'static str) -> Spec {
+    Spec { name, effect, help }
 }
 
-const fn flag(name: &'static str, kinds: &'static [Kind], field: Field<bool>, help: &'static str) -> Spec {
-    spec(name, kinds, Effect::Turn(field, true), help)
+const fn flag(name: &'static str, field: Field<bool>, help: &'static str) -> Spec {
+    spec(name, Effect::Turn(field, true), help)
 }
 
-const TOOL: Effect = Effect::Text("NAME", |o| &mut o.tool);
-const TOOL_HELP: &str = "Generate checks for the RUN lines of this tool, which behaves like the usual one";
+/// The options that nearly every kind of test has, in the order in which a header lists them after its own.
+pub fn common_options() -> impl Iterator<Item = &'static str> {
+    SPECS.iter().map(|spec| spec.name).skip_while(|name| *name != "filter")
+}
 
-/// In the order in which a header lists them.
 #[rustfmt::skip]
 pub(super) const SPECS: &[Spec] = &[
-    spec("tool", &[Opt], TOOL, TOOL_HELP),
-    spec("function", &[Opt, Llc, Analyze], Effect::Text("NAME", |o| &mut o.function), "Update only this function"),
-    spec("clang-args", &[Cc], Effect::ClangArgs, "More arguments for clang, separated by spaces"),
-    spec("functions", &[Cc], Effect::Patterns(|o| &mut o.functions), "Update only the functions that match one of these"),
-    flag("x86_extra_scrub", &[Cc], |o| &mut o.x86_extra_scrub, "Recorded in the header; has no effect"),
-    flag("preserve-names", &[Opt], |o| &mut o.preserve_names, "Match IR names literally, without variables"),
-    flag("function-signature", IR, |o| &mut o.function_signature, "Check arguments too (always on from version 2)"),
-    flag("scrub-attributes", &[Opt], |o| &mut o.scrub_attributes, "Drop attribute groups (#0) from the ends of lines"),
-    flag("check-attributes", IR, |o| &mut o.check_attributes, "Check each function's `Function Attrs` comment"),
-    spec("check-globals", IR, Effect::Globals, "Check global variables, attributes and metadata [default: smart from version 4]"),
-    flag("check-inst-comments", &[Opt], |o| &mut o.check_inst_comments, "Check the comments in function bodies"),
-    flag("reset-variable-names", &[Opt], |o| &mut o.reset_variable_names, "Name variables afresh, whatever the old checks call them"),
-    flag("extra_scrub", &[Llc], |o| &mut o.extra_scrub, "Recorded in the header; has no effect"),
-    spec("x86_scrub_sp", &[Llc], Effect::Turn(|o| &mut o.no_x86_scrub_sp, false), "Match any x86 stack offset (the default)"),
-    flag("no_x86_scrub_sp", &[Llc], |o| &mut o.no_x86_scrub_sp, "Match x86 stack offsets exactly"),
-    flag("x86_scrub_rip", &[Llc], |o| &mut o.x86_scrub_rip, "Match any symbol in a RIP-relative operand"),
-    spec("no_x86_scrub_rip", &[Llc], Effect::Turn(|o| &mut o.x86_scrub_rip, false), "Match RIP-relative operands exactly (the default)"),
-    flag("no_x86_scrub_mem_shuffle", &[Llc], |o| &mut o.no_x86_scrub_mem_shuffle, "Keep the operands of shuffles that read memory"),
-    spec("tool", &[Llc, Mc, Llubi], TOOL, TOOL_HELP),
-    spec("default-march", &[Llc, Mc], Effect::Text("ARCH", |o| &mut o.default_march), "The target, where neither a RUN line nor the test names one"),
-    flag("print-fixed-stack", &[Mir], |o| &mut o.print_fixed_stack, "Check each machine function's fixedStack"),
-    flag("unique", &[Mc], |o| &mut o.unique, "Remove repeated instructions"),
-    flag("sort", &[Mc], |o| &mut o.sort, "Sort the instructions"),
-    spec("filter", ALL, Effect::Filter(FilterAction::Keep), "Check only lines that match; the first filter that matches decides"),
-    spec("filter-out", ALL, Effect::Filter(FilterAction::Drop), "Do not check lines that match"),
-    spec("filter-out-after", ALL, Effect::Filter(FilterAction::DropRest), "Check nothing in a function after a line that matches"),
-    flag("include-generated-funcs", ALL, |o| &mut o.include_generated_funcs, "Check every function in the output, at the end of the test"),
-    spec("enable", ALL, Effect::Turn(|o| &mut o.disable, false), "In a UTC_ARGS line: generate checks again from here on"),
-    flag("disable", ALL, |o| &mut o.disable, "In a UTC_ARGS line: leave the test alone from here on"),
-    spec("replace-value-regex", ALL, Effect::Patterns(|o| &mut o.replace_value_regex), "Check text that matches one of these with the regex itself"),
-    spec("prefix-filecheck-ir-name", ALL, Effect::Text("TEXT", |o| &mut o.prefix_filecheck_ir_name), "Put this before variable names that clash with numbered ones (TMP0)"),
-    spec("global-value-regex", ALL, Effect::Texts(|o| &mut o.global_value_regex), "Check only the globals whose name matches one of these"),
-    spec("global-hex-value-regex", ALL, Effect::Texts(|o| &mut o.global_hex_value_regex), "Write integers in hexadecimal for the globals that match"),
-    flag("no-generate-body-for-unused-prefixes", ALL, |o| &mut o.no_trailer, "Omit the trailer of unused prefixes where FileCheck allows that"),
-    spec("version", ALL, Effect::Version, "The format of the checks, 1 to 7 [default: the header's; for a new test, the release's]"),
-    spec("force-update", ALL, Effect::Ignored, ""),
-    spec("update-only", ALL, Effect::Ignored, ""),
-    spec("verbose", ALL, Effect::Ignored, ""),
+    spec("tool", Effect::Text("NAME", |o| &mut o.tool), "Generate checks for the RUN lines of this tool, which behaves like the usual one"),
+    spec("function", Effect::Text("NAME", |o| &mut o.function), "Update only this function"),
+    spec("clang-args", Effect::ClangArgs, "More arguments for clang, separated by spaces"),
+    spec("functions", Effect::Patterns(|o| &mut o.functions), "Update only the functions that match one of these"),
+    flag("x86_extra_scrub", |o| &mut o.x86_extra_scrub, "Recorded in the header; has no effect"),
+    flag("preserve-names", |o| &mut o.preserve_names, "Match IR names literally, without variables"),
+    flag("function-signature", |o| &mut o.function_signature, "Check arguments too (always on from version 2)"),
+    flag("scrub-attributes", |o| &mut o.scrub_attributes, "Drop attribute groups (#0) from the ends of lines"),
+    flag("check-attributes", |o| &mut o.check_attributes, "Check each function's `Function Attrs` comment"),
+    spec("check-globals", Effect::Globals, "Check global variables, attributes and metadata [default: smart from version 4]"),
+    flag("check-inst-comments", |o| &mut o.check_inst_comments, "Check the comments in function bodies"),
+    flag("reset-variable-names", |o| &mut o.reset_variable_names, "Name variables afresh, whatever the old checks call them"),
+    flag("extra_scrub", |o| &mut o.extra_scrub, "Recorded in the header; has no effect"),
+    spec("x86_scrub_sp", Effect::Turn(|o| &mut o.no_x86_scrub_sp, false), "Match any x86 stack offset (the default)"),
+    flag("no_x86_scrub_sp", |o| &mut o.no_x86_scrub_sp, "Match x86 stack offsets exactly"),
+    flag("x86_scrub_rip", |o| &mut o.x86_scrub_rip, "Match any symbol in a RIP-relative operand"),
+    spec("no_x86_scrub_rip", Effect::Turn(|o| &mut o.x86_scrub_rip, false), "Match RIP-relative operands exactly (the default)"),
+    flag("no_x86_scrub_mem_shuffle", |o| &mut o.no_x86_scrub_mem_shuffle, "Keep the operands of shuffles that read memory"),
+    spec("default-march", Effect::Text("ARCH", |o| &mut o.default_march), "The target, where neither a RUN line nor the test names one"),
+    flag("print-fixed-stack", |o| &mut o.print_fixed_stack, "Check each machine function's fixedStack"),
+    flag("unique", |o| &mut o.unique, "Remove repeated instructions"),
+    flag("sort", |o| &mut o.sort, "Sort the instructions"),
+    spec("filter", Effect::Filter(FilterAction::Keep), "Check only lines that match; the first filter that matches decides"),
+    spec("filter-out", Effect::Filter(FilterAction::Drop), "Do not check lines that match"),
+    spec("filter-out-after", Effect::Filter(FilterAction::DropRest), "Check nothing in a function after a line that matches"),
+    flag("include-generated-funcs", |o| &mut o.include_generated_funcs, "Check every function in the output, at the end of the test"),
+    spec("enable", Effect::Turn(|o| &mut o.disable, false), "In a UTC_ARGS line: generate checks again from here on"),
+    flag("disable", |o| &mut o.disable, "In a UTC_ARGS line: leave the test alone from here on"),
+    spec("replace-value-regex", Effect::Patterns(|o| &mut o.replace_value_regex), "Check text that matches one of these with the regex itself"),
+    spec("prefix-filecheck-ir-name", Effect::Text("TEXT", |o| &mut o.prefix_filecheck_ir_name), "Put this before variable names that clash with numbered ones (TMP0)"),
+    spec("global-value-regex", Effect::Texts(|o| &mut o.global_value_regex), "Check only the globals whose name matches one of these"),
+    spec("global-hex-value-regex", Effect::Texts(|o| &mut o.global_hex_value_regex), "Write integers in hexadecimal for the globals that match"),
+    flag("no-generate-body-for-unused-prefixes", |o| &mut o.no_trailer, "Omit the trailer of unused prefixes where FileCheck allows that"),
+    spec("version", Effect::Version, "The format of the checks, 1 to 7 [default: the header's; for a new test, the release's]"),
+    spec("force-update", Effect::Ignored, ""),
+    spec("update-only", Effect::Ignored, ""),
+    spec("verbose", Effect::Ignored, ""),
 ];
 
 impl Spec {
@@ -110,10 +107,6 @@ impl Spec {
     }
 }
 
-fn distinct_specs() -> impl Iterator<Item = &'static Spec> {
-    SPECS.iter().filter(|spec| spec.name != "tool" || spec.kinds == [Opt])
-}
-
 /// One use of an option.
 #[derive(Clone)]
 pub struct Setting {
@@ -122,9 +115,9 @@ pub struct Setting {
 }
 
 impl Setting {
-    /// Whether tests of this kind have the option. One command line may update tests of several kinds.
-    pub fn applies_to(&self, kind: Kind) -> bool {
-        SPECS.iter().any(|spec| spec.name == self.spec.name && spec.kinds.contains(&kind))
+    /// Without its dashes.
+    pub fn name(&self) -> &'static str {
+        self.spec.name
     }
 
     pub(super) fn apply(&self, options: &mut Options) -> Result<()> {
@@ -156,15 +149,24 @@ impl Setting {
     }
 }
 
+impl Options {
+    /// These options with `settings` applied in order: a later one wins, and filters add up.
+    pub fn with<'a>(&self, settings: impl IntoIterator<Item = &'a Setting>) -> Result<Self> {
+        let mut options = self.clone();
+        settings.into_iter().try_for_each(|setting| setting.apply(&mut options))?;
+        Ok(options)
+    }
+}
+
 /// The options as command-line arguments.
 pub fn arguments() -> impl Iterator<Item = Arg> {
-    distinct_specs().filter(|spec| !matches!(spec.effect, Effect::Ignored)).map(Spec::argument)
+    SPECS.iter().filter(|spec| !matches!(spec.effect, Effect::Ignored)).map(Spec::argument)
 }
 
 /// The uses of `arguments`, in the order in which they were written.
 pub fn settings_of(matches: &ArgMatches) -> Vec<Setting> {
     let mut settings = BTreeMap::new();
-    for spec in distinct_specs().filter(|spec| !matches!(spec.effect, Effect::Ignored)) {
+    for spec in SPECS.iter().filter(|spec| !matches!(spec.effect, Effect::Ignored)) {
         let Ok(Some(uses)) = matches.try_get_occurrences::<String>(spec.name) else { continue };
         let mut positions = matches.indices_of(spec.name).into_iter().flatten();
         for values in uses {
@@ -187,7 +189,7 @@ pub fn parse_settings(text: &str) -> Result<Vec<Setting>, String> {
         .no_binary_name(true)
         .disable_help_flag(true)
         .infer_long_args(true)
-        .args(distinct_specs().filter(mentioned).map(Spec::argument));
+        .args(SPECS.iter().filter(mentioned).map(Spec::argument));
     match command.try_get_matches_from(&words) {
         Ok(matches) => Ok(settings_of(&matches)),
         Err(error) => Err(error.to_string().lines().next().unwrap_or_default().replacen("error: ", "", 1)),

@@ -1,9 +1,9 @@
 //! Annotations for GitHub Actions.
 
 use super::record::{Report, State};
-use super::text::{HAND_KEPT_FAILURE, described};
+use super::text::{HAND_WRITTEN_FAILURE, described};
+use crate::engine::Severity;
 use crate::error::ToolFailure;
-use crate::update::Severity;
 
 /// A line break in text from a test would otherwise start a workflow command of the test's choosing.
 fn escaped(text: &str) -> String {
@@ -34,11 +34,11 @@ pub fn report(report: &Report, fixing_command: &str) -> String {
         State::Skipped(reason) => annotation("notice", None, vec![format!("Skipped: {reason}")]),
         State::UpToDate => String::new(),
     };
-    if let Some((line, failure)) = &report.hand_kept_failure {
+    if let Some((line, failure)) = &report.hand_written_failure {
         text += &annotation(
             "error",
             Some(*line),
-            [HAND_KEPT_FAILURE.to_owned()].into_iter().chain(details(failure)).collect(),
+            [HAND_WRITTEN_FAILURE.to_owned()].into_iter().chain(details(failure)).collect(),
         );
     }
     let warnings = report.notes.iter().filter(|note| note.severity() == Severity::Warning);

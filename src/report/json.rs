@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 
 use super::record::{Report, State};
 use super::summary::{Status, Summary};
-use super::text::HAND_KEPT_FAILURE;
+use super::text::HAND_WRITTEN_FAILURE;
+use crate::engine::{Change, Severity};
 use crate::error::ToolFailure;
 use crate::run::Toolchain;
-use crate::update::{Change, Severity};
 
 pub const OPENING: &str = r#"{"schema":1,"tests":["#;
 
@@ -19,9 +19,9 @@ pub fn report(report: &Report, is_first: bool) -> String {
         State::Skipped(reason) => ("skipped", Some(reason)),
         State::Refused(_) => ("refused", None),
     };
-    let error = match (&report.state, &report.hand_kept_failure) {
+    let error = match (&report.state, &report.hand_written_failure) {
         (State::Refused(error), _) => problem(report, &error.to_string(), error.help(), error.failure()),
-        (_, Some((_, failure))) => problem(report, HAND_KEPT_FAILURE, None, Some(failure)),
+        (_, Some((_, failure))) => problem(report, HAND_WRITTEN_FAILURE, None, Some(failure)),
         _ => Value::Null,
     };
     let notes = report.notes.iter().map(|note| {

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::engine::{FunctionChange, Note};
 use crate::error::{Error, ToolFailure};
-use crate::update::{FunctionChange, Note};
 
 pub enum State {
     UpToDate,
@@ -17,7 +17,7 @@ pub struct Report {
     pub path: PathBuf,
     pub state: State,
     pub notes: Vec<Note>,
-    pub hand_kept_failure: Option<(usize, ToolFailure)>,
+    pub hand_written_failure: Option<(usize, ToolFailure)>,
     pub changes: Vec<FunctionChange>,
     pub patch: Option<Vec<u8>>,
     /// The text of the line that an error is about.
@@ -32,7 +32,7 @@ impl Report {
             path,
             state,
             notes: Vec::new(),
-            hand_kept_failure: None,
+            hand_written_failure: None,
             changes: Vec::new(),
             patch: None,
             quoted_line: None,
@@ -43,7 +43,7 @@ impl Report {
     pub(super) fn line_at_fault(&self) -> Option<usize> {
         match &self.state {
             State::Refused(error) => error.line(),
-            _ => self.hand_kept_failure.as_ref().map(|(line, _)| *line),
+            _ => self.hand_written_failure.as_ref().map(|(line, _)| *line),
         }
     }
 

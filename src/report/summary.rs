@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use super::record::{Report, State};
-use crate::update::{Change, FunctionChange, Note, Severity};
+use crate::engine::{Change, FunctionChange, Note, Severity};
 
 const MAX_GROWTHS: usize = 10;
 const MAX_NAMED: usize = 20;
@@ -76,7 +76,7 @@ impl Summary {
             State::Skipped(_) => &mut counts.skipped,
             State::Refused(_) => &mut counts.refused,
         } += 1;
-        counts.hand_kept_failures += usize::from(report.hand_kept_failure.is_some());
+        counts.hand_kept_failures += usize::from(report.hand_written_failure.is_some());
         counts.unverified_run_lines +=
             report.notes.iter().filter(|note| matches!(note, Note::NotVerified { .. })).count();
         counts.warnings += report.notes.iter().filter(|note| note.severity() == Severity::Warning).count();

@@ -7,10 +7,10 @@ use anstyle::{AnsiColor, Style};
 use super::record::{Report, State};
 use super::style::Output;
 use super::summary::{Status, Summary};
+use crate::engine::{Change, FunctionChange, Severity};
 use crate::error::{Error, ToolFailure};
 use crate::run::Toolchain;
 use crate::text::{counted, quoted};
-use crate::update::{Change, FunctionChange, Severity};
 
 const ERROR: Style = AnsiColor::Red.on_default().bold();
 const WARNING: Style = AnsiColor::Yellow.on_default().bold();
@@ -19,7 +19,7 @@ const MARGIN: Style = AnsiColor::Blue.on_default().bold();
 const DIM: Style = Style::new().dimmed();
 const MAX_FUNCTIONS: usize = 8;
 
-pub const HAND_KEPT_FAILURE: &str = "hand-kept checks fail, which utc never edits";
+pub const HAND_WRITTEN_FAILURE: &str = "hand-written checks fail, which utc never edits";
 
 /// Text from a test or a tool must not steer the terminal.
 fn harmless(text: &str) -> String {
@@ -71,7 +71,7 @@ pub fn report(report: &Report, output: &Output) -> String {
         text += &format!("{WARNING}warning:{WARNING:#} {path}{line}: {}\n", harmless(&note.to_string()));
     }
     text.extend(
-        report.hand_kept_failure.iter().map(|(_, failure)| diagnostic(report, HAND_KEPT_FAILURE, Some(failure))),
+        report.hand_written_failure.iter().map(|(_, failure)| diagnostic(report, HAND_WRITTEN_FAILURE, Some(failure))),
     );
     text
 }
@@ -148,7 +148,7 @@ pub fn summary(summary: &Summary, toolchain: Option<&Toolchain>, status: Status,
         (counts.up_to_date, "up to date"),
         (counts.skipped, "skipped"),
         (counts.refused, "refused"),
-        (counts.hand_kept_failures, "with failing hand-kept checks"),
+        (counts.hand_kept_failures, "with failing hand-written checks"),
     ];
     let mut parts: Vec<String> =
         parts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();

@@ -1,8 +1,11 @@
 //! Merge conflicts that regenerating can resolve.
 
-use super::{Keyword, Language, Line, OldChecks, Source, Standing};
+use super::language::Language;
+use super::line::Line;
+use super::old_checks::{Arrangement, OldChecks, Place};
+use super::script::Keyword;
+use super::source::Source;
 use crate::error::{Error, Result};
-use crate::kind::Kind;
 
 fn is_marker(line: &Line, sign: char) -> bool {
     let rest = line.text.trim_start_matches(sign);
@@ -11,7 +14,7 @@ fn is_marker(line: &Line, sign: char) -> bool {
 
 /// The test with both sides of each conflict and no markers, or nothing if it has no conflict. Both sides stay so
 /// that whatever either one covered is covered again.
-pub fn without_conflict_markers(bytes: &[u8], language: Language, kind: Kind) -> Result<Option<Vec<u8>>> {
+pub fn without_conflict_markers(bytes: &[u8], language: Language, arrangement: Arrangement) -> Result<Option<Vec<u8>>> {
     if memchr::memmem::find(bytes, b"<<<<<<<").is_none() {
         return Ok(None);
     }
@@ -40,17 +43,20 @@ pub fn without_conflict_markers(bytes: &[u8], language: Language, kind: Kind) ->
 
     let source = Source::new(&merged);
     let file = source.parse(language);
-    let old = OldChecks::new(&file, kind, |_| None);
+    let old = OldChecks::new(&file, arrangement, |_| None);
     let script = file.script()?;
     let words = script
         .iter()
         .filter(|line| line.keyword == Keyword::Run)
         .flat_map(|line| line.text.split([' ', '=', ',', '"', '\'']));
     let words: Vec<&str> = words.chain(["CHECK"]).collect();
-    let is_generated = |index, line: &Line| match line.directive() {
-        _ if old.standing(index) == Standing::Trailer => true,
-        Some(directive) => old.standing(index) != Standing::HandKept && words.contains(&directive.prefix),
-        None => matches!(line.code(), ";" | ";." | "//" | "//.") || (line.code().is_empty() && kind == Kind::Mca),
+    let is_generated = |index, line: &Line| match line.prefix() {
+        _ if old.place(index) == Place::Trailer => true,
+        Some(prefix) => old.is_generated(index) && words.contains(&prefix),
+        None => {
+            matches!(line.code(), ";" | ";." | "//" | "//.")
+                || (line.code().is_empty() && arrangement == Arrangement::AtEnd)
+        }
     };
     let mut lines = file.lines.iter().enumerate().zip(conflicts);
     match lines.find_map(|((index, line), conflict)| conflict.filter(|_| !is_generated(index, line))) {

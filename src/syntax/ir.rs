@@ -1,44 +1,11 @@
-//! Just enough of IR and MIR source to know where functions and strings are.
+//! Tests in IR: where functions and strings are, and where checks go.
 
-use super::{Language, Line};
-use crate::text::{consists_of, is_ir_name, plain_name, split_ir_name, unquoted};
-
-/// A line that starts a function.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Definition<'a> {
-    /// As written, with any quotes.
-    pub spelling: &'a str,
-}
-
-impl<'a> Definition<'a> {
-    /// Reads `define … @name(`.
-    pub fn of_ir(code: &'a str) -> Option<Self> {
-        let rest = code.strip_prefix("define").filter(|rest| rest.starts_with(char::is_whitespace))?;
-        let (spelling, rest) = split_ir_name(rest.split_once('@')?.1);
-        (!spelling.is_empty() && rest.trim_start().starts_with('(')).then_some(Self { spelling })
-    }
-
-    /// Reads the `name: …` of a machine function.
-    pub fn of_mir(code: &'a str) -> Option<Self> {
-        let value = code.strip_prefix("name:")?.trim();
-        let quoted = ['\'', '"'].into_iter().find_map(|quote| Some(value.strip_prefix(quote)?.rsplit_once(quote)?.0));
-        let spelling = quoted.or_else(|| value.split(" #").next().map(str::trim_end))?;
-        (!spelling.is_empty()).then_some(Self { spelling })
-    }
-
-    pub fn of_either(code: &'a str) -> Option<Self> {
-        Self::of_ir(code).or_else(|| Self::of_mir(code))
-    }
-
-    pub fn name(self) -> &'a str {
-        plain_name(self.spelling)
-    }
-
-    /// Upstream does not see a function whose name needs its quotes.
-    pub fn has_simple_name(self) -> bool {
-        consists_of(unquoted(self.spelling), is_ir_name)
-    }
-}
+use super::definition::Definition;
+use super::language::Language;
+use super::layout::{Entry, Layout, Section, Slot, Spacing};
+use super::line::Line;
+use super::placement::Placement;
+use crate::text::after_digits;
 
 pub(super) fn find_contexts(lines: &mut [Line], language: Language) {
     let mut in_string = false;
@@ -78,6 +45,75 @@ pub(super) fn find_contexts(lines: &mut [Line], language: Language) {
             function = None;
         }
     }
+}
+
+/// Checks go below a function's first line and its comments. With `is_for_opt`, the test is re-indented, has checks on
+/// globals, and loses stale checks between functions.
+pub fn layout<'a>(placement: &Placement<'a>, is_for_opt: bool) -> Layout<'a> {
+    // In these parts for `split-file`, indentation has a meaning.
+    let is_indented = |name: &str| [".yaml", ".yml", ".py", ".mir"].iter().any(|it| name.ends_with(it));
+    let parts = if is_for_opt { placement.file.parts() } else { Vec::new() };
+    let indented_parts: Vec<_> =
+        parts.into_iter().filter(|(name, _)| is_indented(name)).map(|(_, lines)| lines).collect();
+    let mut awaiting_checks = None;
+    // As upstream sees it: a function ends only at a line that is a lone brace.
+    let mut in_function = false;
+    let mut has_leading_globals = !is_for_opt;
+    let mut dropped_previous = false;
+    let mut layout = placement.walk(|layout, index, line| {
+        let (code, is_own) = (line.code(), placement.owns(line));
+        if let Some(name) = awaiting_checks {
+            if code.is_empty() {
+                return;
+            } else if code.starts_with(';') && !is_own {
+                return layout.keep(index);
+            }
+            layout.push(Entry::Slot(Slot::Function { name, line: index, is_inside_block: false }));
+            awaiting_checks = None;
+        }
+        let definition = Definition::of_ir(code);
+        let is_wanted = |it: &Definition| (it.has_simple_name() && !in_function) || (placement.wants)(it.name());
+        let definition = definition.filter(is_wanted);
+        if definition.is_some() && !std::mem::replace(&mut has_leading_globals, true) {
+            layout.push(Entry::Slot(Slot::Globals { section: Section::Leading, line: index }));
+        }
+
+        let spacing = if is_for_opt && !indented_parts.iter().any(|lines| lines.contains(&index)) {
+            Spacing::Indented(indentation(placement, line))
+        } else {
+            Spacing::Trimmed
+        };
+        let is_filler = (in_function && code == ";") || ((in_function || is_for_opt) && line.is_separator(";"));
+        let is_stale =
+            is_own && (in_function || (is_for_opt && (dropped_previous || code.contains('@') || code.contains("[["))));
+        dropped_previous = is_filler || is_stale;
+        if !is_filler {
+            layout.push(if is_stale { Entry::Dropped(index, spacing) } else { Entry::Kept(index, spacing) });
+        }
+        in_function &= code != "}";
+        let selected = placement.timeline.at(index).function.as_deref();
+        if let Some(name) =
+            definition.map(Definition::name).filter(|name| selected.is_none_or(|selected| selected == *name))
+        {
+            (awaiting_checks, in_function) = (Some(name), true);
+        }
+    });
+    if let Some(name) = awaiting_checks {
+        placement.close_last_function(&mut layout, name);
+    }
+    if is_for_opt {
+        layout.push(Entry::Slot(Slot::Globals { section: Section::Trailing, line: usize::MAX }));
+    }
+    layout
+}
+
+fn indentation(placement: &Placement, line: &Line) -> usize {
+    let after_value = || after_digits(after_digits(line.code().strip_prefix('i')?)?.strip_prefix(' ')?);
+    let is_switch_case =
+        || after_value().and_then(|rest| rest.strip_prefix(", label %")).is_some_and(|rest| !rest.is_empty());
+    let is_nested = line.code().starts_with("#dbg_")
+        || (placement.timeline.initial.follows_ir_layout(placement.release) && is_switch_case());
+    if is_nested { 4 } else { 2 }
 }
 
 #[cfg(test)]

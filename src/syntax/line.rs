@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Directive, Suffix};
+use crate::filecheck::{Check, Directive};
 
 pub struct Line<'a> {
     /// The line as saved, without its ending.
@@ -12,7 +12,7 @@ pub struct Line<'a> {
     pub context: Context,
     ending_length: u8,
     trailing_blanks: u32,
-    directive: Option<DirectiveSpans>,
+    check: Option<CheckSpans>,
 }
 
 /// What surrounds a line in the test's own language.
@@ -23,12 +23,12 @@ pub struct Context {
     function: Option<u32>,
 }
 
-/// A directive by its offsets in the line's text, which the pattern ends.
+/// A check by its offsets in the line's text, which the pattern ends.
 #[derive(Clone, Copy)]
-struct DirectiveSpans {
+struct CheckSpans {
     prefix: [u32; 2],
     pattern: u32,
-    suffix: Suffix,
+    directive: Directive,
     is_conventional: bool,
 }
 
@@ -54,7 +54,7 @@ impl<'a> Line<'a> {
         let text = &text[..text.len() - usize::from(ending_length == 2)];
         let trimmed = text.trim_end();
         let trailing_blanks = narrow(text.len() - trimmed.len());
-        Self { bytes, text: trimmed, context: Context::default(), ending_length, trailing_blanks, directive: None }
+        Self { bytes, text: trimmed, context: Context::default(), ending_length, trailing_blanks, check: None }
     }
 
     /// Empty for a last line that has none.
@@ -69,10 +69,22 @@ impl<'a> Line<'a> {
 
     /// Any comment with a colon has one; only a RUN line's prefixes tell whether it is a check.
     #[inline]
-    pub fn directive(&self) -> Option<Directive<'a>> {
-        let DirectiveSpans { prefix: [start, end], pattern, suffix, is_conventional } = self.directive?;
-        let (prefix, pattern) = (&self.text[start as usize..end as usize], &self.text[pattern as usize..]);
-        Some(Directive { prefix, suffix, pattern, is_conventional })
+    pub fn prefix(&self) -> Option<&'a str> {
+        self.check.map(|CheckSpans { prefix: [start, end], .. }| &self.text[start as usize..end as usize])
+    }
+
+    pub fn directive(&self) -> Option<Directive> {
+        self.check.map(|check| check.directive)
+    }
+
+    /// As it is spelled. Empty for a line that is no check.
+    pub fn pattern(&self) -> &'a str {
+        self.check.map_or("", |check| &self.text[check.pattern as usize..])
+    }
+
+    /// Upstream takes it for a check. FileCheck also takes `-COUNT-n`, `{LITERAL}` and other comment markers.
+    pub fn is_conventional_check(&self) -> bool {
+        self.check.is_some_and(|check| check.is_conventional)
     }
 
     /// The text without indentation. A line inside a string has none that could be mistaken for anything.
@@ -86,31 +98,27 @@ impl<'a> Line<'a> {
     }
 }
 
-/// Needs the contexts, as a string holds no directive.
-pub(super) fn find_directives(lines: &mut [Line]) {
+/// Needs the contexts, as a string holds no check.
+pub(super) fn find_checks(lines: &mut [Line]) {
     let mut awkward = BTreeSet::new();
     for line in lines.iter_mut().filter(|line| !line.context.starts_in_string) {
-        let Some(Directive { prefix, suffix, pattern, is_conventional }) = Directive::parse(line.text) else {
+        let Some(Check { lead, prefix, directive, modifiers, pattern, .. }) = Check::in_comment(line.text) else {
             continue;
         };
-        let start = prefix.as_ptr().addr() - line.text.as_ptr().addr();
-        let pattern = narrow(line.text.len() - pattern.len());
-        line.directive = Some(DirectiveSpans {
-            prefix: [start, start + prefix.len()].map(narrow),
-            pattern,
-            suffix,
-            is_conventional,
+        let is_plain = modifiers.is_empty() && !matches!(directive, Directive::Count(_));
+        line.check = Some(CheckSpans {
+            prefix: [lead.len(), lead.len() + prefix.len()].map(narrow),
+            pattern: narrow(line.text.len() - pattern.spelling().len()),
+            directive,
+            is_conventional: is_plain && matches!(lead.trim(), ";" | "#" | "//"),
         });
-        if prefix.ends_with("-DAG") || prefix.ends_with("-NOT") {
-            awkward.insert(prefix);
-        }
+        awkward.extend(line.prefix().filter(|prefix| prefix.ends_with("-DAG") || prefix.ends_with("-NOT")));
     }
     // `ISEL-DAG:` is a plain check where there is an `ISEL-DAG-NEXT:`.
     for prefix in awkward {
-        let misread = Directive::split_suffix(prefix);
-        let is_misread = |line: &&mut Line| line.directive().is_some_and(|it| (it.prefix, it.suffix) == misread);
-        for spans in lines.iter_mut().filter(is_misread).filter_map(|line| line.directive.as_mut()) {
-            (spans.prefix[1], spans.suffix) = (spans.prefix[0] + narrow(prefix.len()), Suffix::None);
+        let is_misread = |line: &&mut Line| line.prefix().zip(line.directive()) == Some(Directive::split(prefix));
+        for spans in lines.iter_mut().filter(is_misread).filter_map(|line| line.check.as_mut()) {
+            (spans.prefix[1], spans.directive) = (spans.prefix[0] + narrow(prefix.len()), Directive::Plain);
         }
     }
 }

@@ -2,13 +2,21 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{ScriptLine, TestFile};
+use super::file::TestFile;
+use super::script::ScriptLine;
 use crate::error::{Error, Result};
 use crate::text::regex;
 
+fn prefix_option() -> &'static regex::Regex {
+    regex!(r#"[ \t]+(--?)check-prefix(?:es)?([= ])["']?[-A-Za-z0-9_,]+["']?"#)
+}
+
+pub fn without_prefix_options(line: &str) -> std::borrow::Cow<'_, str> {
+    prefix_option().replace_all(line, "")
+}
+
 /// The test with each of these RUN lines naming exactly the given prefixes. The rest of each line stays as it is.
 pub fn with_prefixes(file: &TestFile, edits: &[(&ScriptLine, Vec<String>)]) -> Result<Vec<u8>> {
-    let option = regex!(r#"[ \t]+(--?)check-prefix(?:es)?([= ])["']?[-A-Za-z0-9_,]+["']?"#);
     let mut edited: FxHashMap<usize, String> = FxHashMap::default();
     for (run, prefixes) in edits {
         if run.text.matches("FileCheck").count() != 1 {
@@ -25,7 +33,7 @@ pub fn with_prefixes(file: &TestFile, edits: &[(&ScriptLine, Vec<String>)]) -> R
             let replace = |found: &regex::Captures| {
                 if std::mem::replace(&mut is_written, true) { String::new() } else { spelled(&found[1], &found[2]) }
             };
-            edited.insert(index, option.replace_all(file.lines[index].text, replace).into_owned());
+            edited.insert(index, prefix_option().replace_all(file.lines[index].text, replace).into_owned());
         }
         let holder = run.lines.iter().find(|&&index| file.lines[index].text.contains("FileCheck"));
         if let Some(text) = holder.filter(|_| !is_written).and_then(|index| edited.get_mut(index)) {

@@ -1,17 +1,30 @@
 //! llvm-mc tests whose instructions are spelled out from a template.
 
-use super::TestFile;
+use super::file::TestFile;
+use super::language::Language;
+use super::old_checks::{Arrangement, OldChecks, Place};
+use super::source::Source;
 use crate::error::{Error, Result};
 
 const OPENING: &str = "//  INSTS=";
 
 /// Needs no parsing, as it is asked of every test in assembly.
-pub fn has_template(text: &[u8]) -> bool {
+pub(super) fn has_template(text: &[u8]) -> bool {
     memchr::memmem::find(text, OPENING.as_bytes()).is_some()
 }
 
+/// The test with the instructions that its template stands for, if it has one.
+pub fn with_template_expanded(text: &[u8], language: Language) -> Result<Option<Vec<u8>>> {
+    if language != Language::Assembly || !has_template(text) {
+        return Ok(None);
+    }
+    let source = Source::new(text);
+    let file = source.parse(language);
+    expand_templates(&file)?.map(|instructions| with_instructions(&file, &instructions)).transpose()
+}
+
 /// The instructions that a test's `//  INSTS=` section stands for, if it has one.
-pub fn expand_templates(file: &TestFile) -> Result<Option<Vec<String>>> {
+fn expand_templates(file: &TestFile) -> Result<Option<Vec<String>>> {
     const MAX_STEPS: usize = 1 << 20;
     let lines = file.lines.iter().map(|line| line.text.split('#').next().unwrap_or_default().trim_end()).enumerate();
     let section = lines.skip_while(|(_, text)| *text != OPENING).take_while(|(_, text)| text.starts_with("//"));
@@ -48,4 +61,23 @@ pub fn expand_templates(file: &TestFile) -> Result<Option<Vec<String>>> {
         }
     }
     Err(Error::Limit { what: format!("the template at line {first_line}"), limit: "a million expansions of 1 KB" })
+}
+
+/// The test's leading comments, followed by the instructions that its template stands for.
+fn with_instructions(file: &TestFile, instructions: &[String]) -> Result<Vec<u8>> {
+    let leading = file.lines.iter().take_while(|line| line.text.is_empty() || line.text.starts_with("//")).count();
+    let old = OldChecks::new(file, Arrangement::BelowEachLine, |_| None);
+    let is_prose = |index: &usize| {
+        let line = &file.lines[*index];
+        line.code().starts_with("//") && line.prefix().is_none() && old.place(*index) != Place::Trailer
+    };
+    if let Some(index) = (leading..file.lines.len()).find(is_prose) {
+        let message = "all below a template is regenerated; move this comment above it".into();
+        return Err(Error::Malformed { line: index + 1, message });
+    }
+    let end = file.lines[..leading].iter().rposition(|line| !line.text.is_empty()).map_or(0, |last| last + 1);
+    let mut bytes = file.edited(|index, line| (index < end).then_some(line.bytes.into()));
+    bytes.extend(file.newline.iter().filter(|_| !bytes.ends_with(b"\n")).collect::<Vec<_>>());
+    instructions.iter().for_each(|text| bytes.extend([file.newline, text.as_bytes(), file.newline].concat()));
+    Ok(bytes)
 }

@@ -1,0 +1,57 @@
+//! How a test's checks are regenerated, from top to bottom.
+//!
+//! 1. `drafting` makes a draft: it runs the RUN lines, sorts them into `groups` by their kinds, and has each group's
+//!    format `rewrite` the text.
+//! 2. `search` drafts until the text settles, and asks for FileCheck's `verdict`. Where that is bad, or checks would be
+//!    lost, it looks for the fewest repairs that help.
+//! 3. Here, the best draft is taken or refused, and then updated once more, as the user's next update will.
+//! 4. The command hands the result to the `guard`.
+
+use super::guard::Proposal;
+use super::note::{Note, Severity};
+use super::search::best_trial;
+use super::split;
+use super::tester::Tester;
+use super::verdict::Verdict;
+use crate::error::{Error, Result};
+use crate::syntax::Preamble;
+
+/// Updates until one more update, starting afresh as the user's next one will, changes nothing.
+pub fn regenerate(tester: &mut Tester, start: &[u8], mut is_new: bool) -> Result<Proposal> {
+    const MAX_UPDATES: usize = 6;
+    let mut result = Proposal::of(start.to_vec());
+    for _ in 0..MAX_UPDATES {
+        let trial = best_trial(tester, &result.bytes, is_new)?;
+        let losses = trial.draft.losses(tester.request);
+        if !losses.is_empty() {
+            let execution = tester.execution(&result.bytes)?;
+            if !tester.request.split_prefixes || std::mem::replace(&mut result.licence.edits_prefixes, true) {
+                return Err(split::conflicts(&losses, &execution.plan, |run| tester.line_of(run)));
+            }
+            let added;
+            (result.bytes, added) = split::with_new_prefixes(&result.bytes, tester.language, &losses, &execution.plan)?;
+            result.notes.push(Note::AddedPrefixes(added));
+            continue;
+        }
+        result.hand_written_failure = match trial.verdict {
+            Verdict::Rejected(rejection) => {
+                return Err(Error::Rejected { line: tester.line_of(rejection.run), failure: rejection.failure });
+            }
+            Verdict::HandWrittenRejected(rejection) => Some((tester.line_of(rejection.run), rejection.failure)),
+            Verdict::Accepted | Verdict::Loses => None,
+        };
+        let has_changed = trial.draft.bytes != result.bytes;
+        // Repairs are found anew each time, and are news only when they change something.
+        let repairs = trial.repairs.iter().filter(|_| has_changed).map(Note::Repaired);
+        for note in repairs.chain(trial.draft.notes).filter(|note| has_changed || note.severity() != Severity::Info) {
+            result.notes.extend((!result.notes.contains(&note)).then_some(note));
+        }
+        result.licence.rewrites_code_from = result.licence.rewrites_code_from.or(trial.draft.moves_code.then_some(0));
+        result.bytes = trial.draft.bytes;
+        if !has_changed || (trial.repairs.is_empty() && !is_new) || Preamble::of(&result.bytes).headers.is_empty() {
+            return Ok(result);
+        }
+        is_new = false;
+    }
+    Err(Error::Unsettled)
+}

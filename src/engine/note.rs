@@ -1,0 +1,125 @@
+//! What is worth saying about a test that was not refused.
+
+use std::fmt;
+
+use crate::generate::Repair;
+use crate::text::counted;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    /// Something that the update did.
+    Info,
+    /// Something that is so of the test, changed or not.
+    Warning,
+}
+
+/// Lines are numbered from 1.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Note {
+    Repaired(Repair),
+    HidCheckoutTraces,
+    RecordedRegex(String),
+    DefusedKeywords,
+    FollowedRenamedFunctions,
+    ResolvedMergeConflict,
+    AddedPrefixes(Vec<String>),
+    ReplacedHandWritten(usize),
+    RemovedDeadChecks { prefixes: Vec<String>, lines: usize },
+    RemovedPrefixes(Vec<String>),
+    MergedPrefixes,
+    Gap { subjects: Vec<String>, line: usize },
+    PassedOver(Vec<String>),
+    OnlySomeFunctions(&'static str),
+    HeaderLacksFolder,
+    ChecksNothing,
+    OnlyVerified { line: usize },
+    NotVerified { line: usize, reason: String },
+    ExpectedToFail { fails: bool },
+}
+
+impl Note {
+    pub fn severity(&self) -> Severity {
+        match self {
+            Self::Gap { .. }
+            | Self::PassedOver(_)
+            | Self::OnlySomeFunctions(_)
+            | Self::HeaderLacksFolder
+            | Self::ChecksNothing
+            | Self::OnlyVerified { .. }
+            | Self::NotVerified { .. }
+            | Self::ExpectedToFail { .. } => Severity::Warning,
+            _ => Severity::Info,
+        }
+    }
+
+    pub fn line(&self) -> Option<usize> {
+        match self {
+            Self::Gap { line, .. } | Self::OnlyVerified { line } | Self::NotVerified { line, .. } => Some(*line),
+            _ => None,
+        }
+    }
+}
+
+fn listed(items: &[String]) -> String {
+    const SHOWN: usize = 5;
+    match items.split_at_checked(SHOWN) {
+        Some((shown, rest)) if !rest.is_empty() => format!("{} and {} more", shown.join(", "), rest.len()),
+        _ => items.join(", "),
+    }
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Repaired(repair) => write!(out, "repaired: {}", repair.description()),
+            Self::HidCheckoutTraces => write!(out, "repaired: wildcards stand for paths and ids of this checkout"),
+            Self::RecordedRegex(regex) => {
+                write!(out, "repaired: added --replace-value-regex \"{regex}\", for an id of this checkout")
+            }
+            Self::DefusedKeywords => {
+                write!(out, "repaired: reworded checks that lit or FileCheck would take for directives")
+            }
+            Self::FollowedRenamedFunctions => {
+                write!(out, "repaired: added --include-generated-funcs, as the tool renames functions")
+            }
+            Self::ResolvedMergeConflict => write!(out, "resolved a merge conflict in generated checks"),
+            Self::AddedPrefixes(prefixes) => write!(out, "added to the RUN lines: {}", prefixes.join(", ")),
+            Self::ReplacedHandWritten(lines) => write!(out, "replaced {}", counted(*lines, "hand-written check")),
+            Self::RemovedDeadChecks { prefixes, lines } => {
+                write!(out, "{} of prefixes that no RUN line uses: {}", counted(*lines, "dead check"), listed(prefixes))
+            }
+            Self::RemovedPrefixes(prefixes) => write!(out, "prefixes with no checks: {}", listed(prefixes)),
+            Self::MergedPrefixes => write!(out, "RUN lines with identical checks share a prefix"),
+            Self::Gap { subjects, .. } => {
+                write!(
+                    out,
+                    "RUN lines that share a prefix disagree on {}, left unchecked; --split-prefixes mends that",
+                    listed(subjects)
+                )
+            }
+            Self::PassedOver(names) => {
+                write!(
+                    out,
+                    "no checks for {}, which upstream's scripts pass over; write a -LABEL check to get them",
+                    listed(names)
+                )
+            }
+            Self::OnlySomeFunctions(option) => {
+                write!(out, "other functions will not refresh until {option} leaves the header")
+            }
+            Self::OnlyVerified { .. } => {
+                write!(out, "upstream's scripts skip this RUN line, so it is regenerated only when it fails")
+            }
+            Self::HeaderLacksFolder => write!(
+                out,
+                "upstream's scripts skip a header without `utils/`, so the test is regenerated only when it fails, or with --force-update"
+            ),
+            Self::ChecksNothing => {
+                write!(out, "the generated checks match any output, as none of it has a place in the test")
+            }
+            Self::NotVerified { reason, .. } => write!(out, "this RUN line is not verified: {reason}"),
+            Self::ExpectedToFail { fails: true } => write!(out, "XFAIL applies, and FileCheck rejects the checks"),
+            Self::ExpectedToFail { fails: false } => write!(out, "XFAIL applies, but FileCheck accepts the checks"),
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! Assembly, for any target.
+
+mod block;
+mod generic;
+mod read;
+mod scrubbers;
+mod shape;
+mod targets;
+mod virtual_isa;
+
+pub use block::{ASSEMBLY, SELECTION, find_instruction_numbers};
+pub use read::is_assembly;

@@ -1,0 +1,6 @@
+//! Reports from llvm-mca.
+
+mod kind;
+mod tables;
+
+pub use kind::Mca;

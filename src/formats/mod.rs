@@ -1,0 +1,22 @@
+//! A module for each kind of output, behind one trait and one list. Nothing else asks which kind a test is. No I/O.
+
+mod analyze;
+mod asm;
+mod cc;
+mod format;
+mod ir;
+mod llc;
+mod llubi;
+mod looks;
+mod mc;
+mod mca;
+mod mir;
+mod opt;
+mod registry;
+mod tools;
+mod upstream;
+mod value_tracking;
+
+pub use format::Candidate;
+pub use registry::Kind;
+pub use tools::{Memo, Printed, Tools};

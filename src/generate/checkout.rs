@@ -1,0 +1,101 @@
+//! Keeps the traces of one checkout out of the checks: its paths, and what is derived from them or from an inode.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use super::unit::Unit;
+use crate::filecheck::{Pattern, Piece};
+use crate::text::regex;
+
+/// What clang derives from the file's identity: a sure sign of it, and a regex for `--replace-value-regex`.
+const DERIVED: [(&str, &str); 3] = [
+    ("__omp_offloading_", "__omp_offloading_[0-9a-z]+_[0-9a-z]+"),
+    ("?A0x", "A0x[0-9A-F]+"),
+    (".__uniq.", "__uniq[.][0-9]+"),
+];
+
+pub struct CheckoutTraces {
+    /// Longest first.
+    folders: Vec<String>,
+    derived: Vec<(&'static str, regex::Regex)>,
+    is_from_clang: bool,
+    has_addresses: bool,
+}
+
+impl CheckoutTraces {
+    /// What the test's own code spells out, `is_in_source`, is no trace.
+    pub fn new(folders: &[&Path], is_from_clang: bool, outputs: &[&str], is_in_source: impl Fn(&str) -> bool) -> Self {
+        let occurs = |text: &str| {
+            outputs.iter().any(|output| memchr::memmem::find(output.as_bytes(), text.as_bytes()).is_some())
+        };
+        let spellings = folders.iter().filter(|folder| folder.parent().is_some()).flat_map(|folder| {
+            let plain = folder.to_string_lossy();
+            [in_ir_string(&plain), plain.into_owned()]
+        });
+        let mut folders: Vec<String> = spellings.filter(|folder| occurs(folder) && !is_in_source(folder)).collect();
+        folders.sort_by_key(|folder| std::cmp::Reverse(folder.len()));
+        let derived = DERIVED.iter().filter(|(sign, _)| is_from_clang && occurs(sign) && !is_in_source(sign));
+        let derived =
+            derived.map(|&(sign, pattern)| (sign, regex::Regex::new(pattern).expect("a valid built-in pattern")));
+        Self { folders, derived: derived.collect(), is_from_clang, has_addresses: occurs("<0x") }
+    }
+
+    /// Regexes for the header, with which upstream's scripts too would hide the traces in these functions.
+    pub fn regexes_for<'u>(&self, units: impl Iterator<Item = &'u Unit> + Clone) -> Vec<&str> {
+        let found = self
+            .derived
+            .iter()
+            .filter(|(sign, regex)| units.clone().any(|unit| unit.body.contains(sign) && regex.is_match(&unit.body)));
+        found.map(|(_, regex)| regex.as_str()).collect()
+    }
+
+    /// Replaces each trace in a check with a wildcard, and tells whether there was one.
+    pub fn hide(&self, pattern: &mut Pattern) -> bool {
+        let mut line = Cow::Borrowed(pattern.spelling());
+        for folder in self.folders.iter().filter(|folder| pattern.spelling().contains(folder.as_str())) {
+            // The length of a string goes with its text.
+            line = regex!(r"\[[0-9]+ x i8\]").replace_all(&line, "[{{[0-9]+}} x i8]").replace(folder, "{{.*}}").into();
+        }
+        for (_, regex) in self.derived.iter().filter(|(sign, _)| pattern.spelling().contains(sign)) {
+            let wildcard = Piece::Regex(regex.as_str()).to_string();
+            line = regex.replace_all(&line, regex::NoExpand(&wildcard)).into_owned().into();
+        }
+        if self.has_addresses {
+            line = with_addresses_as(&line, "<{{0x[0-9a-f]+}}>").map_or(line, Cow::Owned);
+        }
+        // The checksum is of the test itself, checks included.
+        if self.is_from_clang && line.contains("checksum: \"") {
+            line = regex!(r#"checksum: "[0-9a-f]+""#).replace_all(&line, r#"checksum: "{{.*}}""#).into_owned().into();
+        }
+        let Cow::Owned(edited) = line else { return false };
+        std::mem::replace(pattern, Pattern::new(edited)) != *pattern
+    }
+}
+
+/// Metadata that has no number is printed as its address, on which no two runs agree.
+pub fn with_addresses_as(text: &str, replacement: &str) -> Option<String> {
+    text.contains("<0x").then(|| regex!("<0x[0-9a-f]{6,}>").replace_all(text, replacement).into_owned())
+}
+
+/// As IR writes it between quotes.
+fn in_ir_string(text: &str) -> String {
+    let escape = |byte: u8| match byte {
+        b'\\' => r"\\".to_owned(),
+        b' '..=b'~' if byte != b'"' => (byte as char).to_string(),
+        _ => format!("\\{byte:02X}"),
+    };
+    text.bytes().map(escape).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_and_its_length_become_wildcards() {
+        let line = r#"@s = constant [9 x i8] c"/caf\C3\A9/t.c\00""#;
+        let mut pattern = Pattern::new(line);
+        assert!(CheckoutTraces::new(&[Path::new("/café")], true, &[line], |_| false).hide(&mut pattern));
+        assert_eq!(pattern.spelling(), r#"@s = constant [{{[0-9]+}} x i8] c"{{.*}}/t.c\00""#);
+    }
+}

@@ -1,0 +1,89 @@
+//! What a format is given to write checks from, and what it says of the result.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::block::Style;
+use super::notation::Notation;
+use super::prefixes::Gap;
+use super::repair::Repairs;
+use super::unit::{Listing, Unit};
+use crate::lit::Plan;
+use crate::options::Timeline;
+use crate::release::Release;
+use crate::syntax::TestFile;
+
+/// How one run's output is read.
+#[derive(Clone, PartialEq)]
+pub struct Reader {
+    pub notation: &'static Notation,
+    pub triple: Option<String>,
+    /// Upstream runs it, but finds no function in what it prints.
+    pub is_passed_over: bool,
+}
+
+impl Reader {
+    pub fn of(notation: &'static Notation) -> Self {
+        Self { notation, triple: None, is_passed_over: false }
+    }
+}
+
+/// A run whose checks are being generated.
+pub struct Member<'a> {
+    /// An index into the plan's runs.
+    pub run: usize,
+    pub prefixes: Vec<String>,
+    pub output: &'a str,
+    pub reader: Reader,
+    pub listing: Arc<Listing>,
+}
+
+/// The runs of one kind of check, and the text that is to get their checks.
+pub struct Job<'a> {
+    pub file: &'a TestFile<'a>,
+    pub file_name: &'a str,
+    pub plan: &'a Plan,
+    pub members: &'a [Member<'a>],
+    pub timeline: &'a Timeline,
+    pub release: Release,
+    pub repairs: &'a Repairs,
+    /// The user's text has no header.
+    pub is_new: bool,
+    /// The checks of all functions go below the code.
+    pub is_at_end: bool,
+}
+
+impl<'a> Job<'a> {
+    pub fn units(&self) -> impl Iterator<Item = &'a Unit> + use<'a> {
+        self.members.iter().flat_map(|member| &member.listing.units)
+    }
+
+    pub fn style(&self, marker: &'a str) -> Style<'a> {
+        Style {
+            marker,
+            initial: &self.timeline.initial,
+            release: self.release,
+            repairs: self.repairs,
+            prefers_common_prefixes: false,
+            allows_empty_blocks: false,
+            keeps_variable_names: false,
+        }
+    }
+}
+
+/// What filling a layout's slots came to.
+#[derive(Default)]
+pub struct Filled {
+    /// Those that the trailer need not list.
+    pub used_prefixes: FxHashSet<String>,
+    /// Functions in the output that were given no slot.
+    pub unplaced: FxHashSet<String>,
+    /// Functions of the source that have no checks, old or new, because upstream does not see them.
+    pub passed_over: Vec<String>,
+    /// Runs in whose output there was nothing to check.
+    pub unread_runs: Vec<usize>,
+    pub gaps: Vec<Gap>,
+    /// Old checks are about a function that the tool has made of one in the source, and that has no place there.
+    pub has_renamed_function: bool,
+}

@@ -1,0 +1,120 @@
+//! What is done to a function's body before it is checked: filters, whitespace and `--replace-value-regex`.
+
+use super::body::Body;
+use super::unit::Unit;
+use crate::error::Result;
+use crate::filecheck::Piece;
+use crate::options::{FilterAction, Options, UserRegex};
+use crate::text::{BLANKS, is_blank, regex};
+
+/// Whether the filters keep each line, up to the last that `--filter-out-after` allows.
+pub fn kept_by_filters(body: &str, options: &Options) -> Result<Vec<bool>> {
+    let keeps_by_default = options.filters.iter().all(|filter| filter.action != FilterAction::Keep);
+    let mut verdicts = Vec::new();
+    for line in body.lines() {
+        let (mut keeps, mut is_last) = (None, false);
+        for filter in &options.filters {
+            if filter.action == FilterAction::DropRest {
+                is_last = is_last || filter.pattern.is_match(line)?;
+            } else if keeps.is_none() && filter.pattern.is_match(line)? {
+                keeps = Some(filter.action == FilterAction::Keep);
+            }
+        }
+        verdicts.push(keeps.unwrap_or(keeps_by_default));
+        if is_last {
+            break;
+        }
+    }
+    Ok(verdicts)
+}
+
+pub fn filtered(body: Body, options: &Options) -> Result<Body> {
+    if options.filters.is_empty() {
+        return Ok(body);
+    }
+    Ok(body.rows().zip(kept_by_filters(&body, options)?).filter_map(|(row, is_kept)| is_kept.then_some(row)).collect())
+}
+
+/// Appends `text` with one space for each run of blanks, and none at the end.
+pub fn push_squeezed(text: &str, result: &mut String) {
+    let text = text.trim_end_matches(BLANKS);
+    let mut start = 0;
+    let bytes = text.as_bytes();
+    for at in 0..bytes.len() {
+        if at >= start
+            && (bytes[at] == b'\t' || (bytes[at] == b' ' && bytes.get(at + 1).copied().is_some_and(is_blank)))
+        {
+            result.push_str(&text[start..at]);
+            result.push(' ');
+            start = text.len() - text[at..].trim_start_matches(BLANKS).len();
+        }
+    }
+    result.push_str(&text[start..]);
+}
+
+/// `--replace-value-regex`: text that a regex matches is checked by that regex, with its groups made literal.
+pub fn replace_values(unit: &mut Unit, options: &Options) -> Result<()> {
+    for pattern in &options.replace_value_regex {
+        let name_match = pattern.find_all(&unit.name)?.into_iter().next().filter(|found| found.start == 0);
+        if name_match.is_some() && !options.include_generated_funcs {
+            // Renamed, it would not be found in the source, and that is how upstream misses it.
+            unit.is_passed_over = true;
+        } else if let Some(found) = name_match {
+            let specific = with_literal_groups(pattern, &found.groups)?;
+            unit.name = replaced(&specific, &unit.name)?;
+            unit.label = replaced(&specific, &unit.label)?;
+        }
+        let mut done = Vec::new();
+        for found in pattern.find_all(&unit.body)? {
+            if !done.contains(&found.groups) {
+                let body = unit.body.rewritten(replaced(&with_literal_groups(pattern, &found.groups)?, &unit.body)?);
+                let original = std::mem::replace(&mut unit.body, body);
+                unit.shared_body.get_or_insert(original);
+                done.push(found.groups);
+            }
+        }
+    }
+    Ok(())
+}
+
+fn with_literal_groups(pattern: &UserRegex, groups: &[String]) -> Result<UserRegex> {
+    let mut source = pattern.as_str().to_owned();
+    for group in groups {
+        source = regex!(r"\(.*?\)").replace(&source, regex::NoExpand(&regex::escape(group))).into_owned();
+    }
+    if groups.is_empty() { Ok(pattern.clone()) } else { UserRegex::new(&source) }
+}
+
+fn replaced(pattern: &UserRegex, text: &str) -> Result<String> {
+    // FileCheck's regexes are POSIX ones, without these two classes.
+    let posix = pattern.as_str().replace(r"\d", "[0-9]").replace(r"\w", "[0-9A-Za-z_]");
+    pattern.replace_all(text, &Piece::Regex(&posix).to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::options::parse_settings;
+
+    fn options(text: &str) -> Options {
+        Options::default().with(&parse_settings(text).unwrap()).unwrap()
+    }
+
+    fn body(text: &str) -> Body {
+        crate::generate::Lines::of(text).body(text)
+    }
+
+    #[test]
+    fn the_first_filter_that_matches_decides() {
+        let kept = |filters| filtered(body("ab\na\nb\nc\nab stop\na\n"), &options(filters)).unwrap();
+        assert!(kept("--filter-out b --filter a --filter-out-after stop").rows().eq([("a", 1)]));
+        assert!(kept("--filter-out a").rows().eq([("b", 2), ("c", 3)]));
+    }
+
+    #[test]
+    fn groups_become_literal() {
+        let mut unit = Unit { name: "id_7_f".into(), body: body("call id_8_g id_9_g\n"), ..Unit::default() };
+        replace_values(&mut unit, &options("--include-generated-funcs --replace-value-regex 'id_[0-9]_(.)'")).unwrap();
+        assert_eq!((&*unit.name, &*unit.body), ("{{id_[0-9]_f}}", "call {{id_[0-9]_g}} {{id_[0-9]_g}}\n"));
+    }
+}
