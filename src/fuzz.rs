@@ -12,7 +12,7 @@ use crate::generate::{self, Job, Member, Reader, Reading, Repair, Repairs, Slots
 use crate::lit::{Command, Plan, Settings};
 use crate::options::{Options, Timeline, parse_settings};
 use crate::release::Release;
-use crate::run::{Runner, Toolchain, ToolchainRequest, Workspace};
+use crate::run::{Runner, Start, Toolchain, ToolchainRequest, Workspace};
 use crate::syntax::{self, Language, OldChecks, Placement, Preamble, Source};
 
 #[rustfmt::skip]
@@ -72,8 +72,8 @@ impl Tools for Parrot<'_> {
         Ok(Printed { stdout: self.outputs[0].into(), stderr: self.outputs[1].into() })
     }
 
-    fn stream(&self, _: usize, _: &[Command], sink: &mut dyn FnMut(&[u8])) -> Result<Option<ToolFailure>> {
-        sink(self.outputs[1].as_bytes());
+    fn stream(&self, _: usize, _: &[Command], sink: &mut dyn FnMut(Option<&[u8]>)) -> Result<Option<ToolFailure>> {
+        sink(Some(self.outputs[1].as_bytes()));
         Ok(None)
     }
 
@@ -172,6 +172,7 @@ fn nothing_panics_hangs_or_loses_code() {
             toolchain: &toolchain,
             paths: &workspace.paths,
             timeout: Duration::from_secs(60),
+            start: Start::Cold,
             trace: None,
             clang_arguments: &[],
         };

@@ -156,6 +156,9 @@ pub struct Tools {
     /// Do not run FileCheck, and so make none of the repairs that its verdict calls for
     #[arg(long)]
     pub no_verify: bool,
+    /// Start each tool afresh, and not as a fork of one that is already loaded
+    #[arg(long)]
+    pub no_warm_start: bool,
     /// The opt to run. As with each option below, its folder gives the other tools
     #[arg(long, visible_alias = "opt", value_name = "FILE")]
     pub opt_binary: Option<String>,

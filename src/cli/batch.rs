@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 use crate::options::Options;
 use crate::release::Release;
 use crate::report::{Medium, Report, Reporter, State, Status, Summary};
-use crate::run::{self, Toolchain, ToolchainRequest};
+use crate::run::{self, Toolchain, ToolchainRequest, WarmStarts};
 
 pub struct Batch {
     pub common: Common,
@@ -62,6 +62,7 @@ impl Batch {
             has_idle_cores: candidates.len() < jobs,
         };
 
+        let _servers = (!self.common.tools.no_warm_start).then(|| WarmStarts::enable(candidates.len()));
         let (order, next) = (work_order(&candidates), AtomicUsize::new(0));
         let work = |_: rayon::BroadcastContext| {
             while let Some(&index) = order.get(next.fetch_add(1, Ordering::Relaxed)).filter(|_| !run::is_interrupted())

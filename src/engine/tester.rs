@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::formats::{Kind, Memo};
 use crate::lit::{Expectation, Plan};
 use crate::options::Options;
-use crate::run::{Output, Paths, Rejection, Runner, Verifier, Workspace};
+use crate::run::{Output, Paths, Rejection, Runner, Start, Verifier, Workspace};
 use crate::syntax::{Keyword, Language, Preamble, ScriptLine, Source, TestFile, script_of};
 
 /// The RUN lines' outputs for one text.
@@ -70,7 +70,10 @@ impl<'a> Tester<'a> {
 
     pub fn runner<'r>(&'r self, paths: &'r Paths) -> Runner<'r> {
         let Request { toolchain, timeout, .. } = *self.request;
-        Runner { toolchain, paths, timeout, trace: self.test.trace, clang_arguments: &self.clang_arguments }
+        // Such a test may print an address, which differs only between cold starts.
+        let may_vary = |known: &Arc<Execution>| matches!(known.validity.get(), Some((Sensitivity::EveryByte, _)));
+        let start = if self.executions.iter().any(may_vary) { Start::Cold } else { Start::Warm };
+        Runner { toolchain, paths, timeout, start, trace: self.test.trace, clang_arguments: &self.clang_arguments }
     }
 
     pub fn file_name(&self) -> std::borrow::Cow<'a, str> {
@@ -144,7 +147,7 @@ impl<'a> Tester<'a> {
     pub fn execute_again(&mut self, text: &[u8]) -> Result<bool> {
         let known = self.execution(text)?;
         let (plan, workspace) = (self.plan(script_of(Source::new(&known.text).text())?)?, self.workspace(&known.text)?);
-        let outputs = self.runner(&workspace.paths).execute(&plan);
+        let outputs = Runner { start: Start::Cold, ..self.runner(&workspace.paths) }.execute(&plan);
         let mut errors = outputs.iter().flatten().filter_map(|output| output.as_ref().err());
         if let Some(error) = errors.find(|error| matches!(error, Error::Tool { .. })) {
             return Err(error.clone());

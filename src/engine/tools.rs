@@ -37,7 +37,12 @@ impl Tools for ToolsFor<'_> {
         }
     }
 
-    fn stream(&self, run: usize, commands: &[Command], sink: &mut dyn FnMut(&[u8])) -> Result<Option<ToolFailure>> {
+    fn stream(
+        &self,
+        run: usize,
+        commands: &[Command],
+        sink: &mut dyn FnMut(Option<&[u8]>),
+    ) -> Result<Option<ToolFailure>> {
         let plan = &self.execution.plan;
         let state = self.runner.prepare_again(plan, run)?;
         Ok(self.runner.start(commands, plan.number(run), &state)?.stream(&[], sink)?.failure)

@@ -29,8 +29,14 @@ pub trait Tools: Sync {
     /// Runs commands that read nothing but `input`.
     fn print(&self, run: usize, commands: &[Command], input: &str) -> Result<Printed>;
 
-    /// Runs commands in the run's place, after the lines that prepare for it.
-    fn stream(&self, run: usize, commands: &[Command], sink: &mut dyn FnMut(&[u8])) -> Result<Option<ToolFailure>>;
+    /// Runs commands in the run's place, after the lines that prepare for it. `sink` gets stdout in pieces, and
+    /// `None` if the commands start over.
+    fn stream(
+        &self,
+        run: usize,
+        commands: &[Command],
+        sink: &mut dyn FnMut(Option<&[u8]>),
+    ) -> Result<Option<ToolFailure>>;
 
     fn memo(&self) -> &Memo;
 }

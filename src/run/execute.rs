@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use super::process::{Connection, Job, Running, Stage};
+use super::process::{Connection, Job, Running, Stage, Start};
 use super::toolchain::Toolchain;
 use super::workspace::Paths;
 use crate::error::{Error, Result};
@@ -36,6 +36,7 @@ pub struct Runner<'a> {
     pub toolchain: &'a Toolchain,
     pub paths: &'a Paths,
     pub timeout: Duration,
+    pub start: Start,
     /// Told each command line before it starts.
     pub trace: Option<&'a (dyn Fn(String) + Sync)>,
     /// Added to every compile by clang.
@@ -111,7 +112,13 @@ impl Runner<'_> {
     pub fn start(&self, commands: &[Command], line: usize, state: &ShellState) -> Result<Running> {
         let folder = self.paths.scratch.join(&state.folder);
         let stages = commands.iter().map(|command| self.stage(command, line, &folder, state)).collect::<Result<_>>()?;
-        let job = Job { stages, folder, search_path: self.toolchain.search_path().to_owned(), timeout: self.timeout };
+        let job = Job {
+            stages,
+            folder,
+            search_path: self.toolchain.search_path().to_owned(),
+            timeout: self.timeout,
+            start: self.start,
+        };
         if let Some(trace) = self.trace {
             trace(job.command_line());
         }

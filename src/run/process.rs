@@ -8,7 +8,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::unix::{self, Group, Stream};
+use super::unix::{self, Environment, Group, Launch, Stream};
+use super::warm::{Server, WarmStarts};
 use crate::error::{Ending, Error, Result, ToolFailure};
 use crate::lit::Expect;
 use crate::text::quoted;
@@ -39,12 +40,24 @@ pub struct Job {
     pub folder: PathBuf,
     pub search_path: OsString,
     pub timeout: Duration,
+    pub start: Start,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Start {
+    /// As a fork of a tool that is already loaded, where that is sound and gains time.
+    Warm,
+    /// Forks share one address layout, so a run that looks for output that varies needs this.
+    Cold,
 }
 
 /// A pipeline that has started. Dropping it kills it.
 pub struct Running {
     job: Job,
     groups: Vec<Group>,
+    /// Those that have forked a stage.
+    servers: Vec<Arc<Server>>,
+    fed_input: Option<Arc<dyn Deref<Target = [u8]> + Send + Sync>>,
     stdin: Option<PipeWriter>,
     /// The last stage's stdout, and every stage's stderr.
     outputs: [Option<PipeReader>; 2],
@@ -66,20 +79,33 @@ impl Job {
         let pipe = || io::pipe().map_err(Error::io("open a pipe for", &self.stages[0].program));
         let (first_input, stdin) = pipe()?;
         let (stderr, errors) = pipe()?;
-        let mut groups = Vec::new();
+        let (mut groups, mut servers) = (Vec::new(), Vec::new());
         let mut input = first_input;
         for stage in &self.stages {
             let (next_input, output) = pipe()?;
             let errors = errors.try_clone().map_err(Error::io("open a pipe for", &stage.program))?;
-            groups.push(stage.spawn(&self, [input.into(), output.into(), errors.into()])?);
+            groups.push(stage.spawn(&self, [input.into(), output.into(), errors.into()], &mut servers)?);
             input = next_input;
         }
-        Ok(Running { job: self, groups, stdin: Some(stdin), outputs: [Some(input), Some(stderr)] })
+        let outputs = [Some(input), Some(stderr)];
+        Ok(Running { job: self, groups, servers, fed_input: None, stdin: Some(stdin), outputs })
+    }
+
+    /// A failure must be safe to repeat, and a crash that is expected must be the tool's own.
+    fn may_start_warm(&self) -> bool {
+        let appends = |connection: &Connection| matches!(connection, Connection::Write { append: true, .. });
+        let must_be_cold = |stage: &Stage| stage.expect == Expect::Crash || stage.connections.iter().any(appends);
+        self.start == Start::Warm && !self.stages.iter().any(must_be_cold)
+    }
+
+    /// FileCheck's verdict is an answer, and not a failure of the tool. It can take longer than the compiler did.
+    fn gives_verdict(&self, ending: &Ending) -> bool {
+        matches!((&self.stages[..], ending), ([only], Ending::Status(1 | 2)) if only.program.ends_with("FileCheck"))
     }
 }
 
 impl Stage {
-    fn spawn(&self, job: &Job, mut streams: [Stream; 3]) -> Result<Group> {
+    fn spawn(&self, job: &Job, mut streams: [Stream; 3], servers: &mut Vec<Arc<Server>>) -> Result<Group> {
         for connection in &self.connections {
             match connection {
                 Connection::Read(file) => streams[0] = File::open(file).map_err(Error::io("read", file))?.into(),
@@ -92,18 +118,32 @@ impl Stage {
                 }
             }
         }
+        let environment = &self.whole_environment(job);
+        let launch = Launch { program: &self.program, arguments: &self.arguments, environment, folder: &job.folder };
+        if job.may_start_warm()
+            && let Some(server) = WarmStarts::server_for(&launch, job.timeout)
+            && let Some(group) = server.fork(&launch, &streams)
+        {
+            servers.push(server);
+            return Ok(group);
+        }
         let [stdin, stdout, stderr] = streams;
-        let mut command = std::process::Command::new(&self.program);
-        command.args(&self.arguments).current_dir(&job.folder).stdin(stdin).stdout(stdout).stderr(stderr);
+        Group::spawn(launch.command().stdin(stdin).stdout(stdout).stderr(stderr))
+            .map_err(Error::io("start", &self.program))
+    }
+
+    fn whole_environment(&self, job: &Job) -> Environment {
         // lit passes neither on, and each would change what a test means.
-        command.env("PATH", &job.search_path).env_remove("FILECHECK_OPTS").env_remove("CCC_OVERRIDE_OPTIONS");
+        let inherited =
+            std::env::vars_os().filter(|(name, _)| name != "FILECHECK_OPTS" && name != "CCC_OVERRIDE_OPTIONS");
+        let mut environment: Environment = inherited.chain([("PATH".into(), job.search_path.clone())]).collect();
         for (name, value) in &self.environment {
             match value {
-                Some(value) => command.env(name, value),
-                None => command.env_remove(name),
+                Some(value) => environment.insert(name.clone(), value.clone()),
+                None => environment.remove(name),
             };
         }
-        Group::spawn(&mut command).map_err(Error::io("start", &self.program))
+        environment
     }
 
     fn command_line(&self) -> String {
@@ -145,6 +185,7 @@ impl Running {
         input: Arc<impl Deref<Target = [u8]> + Send + Sync + 'static>,
     ) -> io::Result<Self> {
         let stdin = self.stdin.take();
+        self.fed_input = Some(input.clone());
         // A reader that has seen enough, or has been killed, ends the thread with an error that matters to no one.
         std::thread::Builder::new().spawn(move || stdin.map(|mut stdin| stdin.write_all(&input)))?;
         Ok(self)
@@ -158,15 +199,42 @@ impl Running {
             .stages
             .iter()
             .any(|stage| stage.connections.iter().any(|it| matches!(it, Connection::Duplicate { .. })));
-        let mut finished = self.stream(input, &mut |chunk| stdout.extend_from_slice(chunk))?;
+        let mut finished = self.stream(input, &mut |chunk| match chunk {
+            Some(chunk) => stdout.extend_from_slice(chunk),
+            None => stdout.clear(),
+        })?;
         if let Some(failure) = finished.failure.as_mut().filter(|failure| merges_streams && failure.stderr.is_empty()) {
             failure.stderr = excerpt(&stdout);
         }
         Ok(Finished { stdout, ..finished })
     }
 
-    /// As `finish`, but hands stdout to `sink` in pieces.
-    pub fn stream(mut self, input: &[u8], sink: &mut dyn FnMut(&[u8])) -> Result<Finished> {
+    /// As `finish`, but hands stdout to `sink` in pieces. A pipeline that fails warm is run again cold: `None` then
+    /// tells the sink to forget the pieces so far.
+    pub fn stream(mut self, input: &[u8], sink: &mut dyn FnMut(Option<&[u8]>)) -> Result<Finished> {
+        let finished = self.wait(input, &mut |chunk| sink(Some(chunk)))?;
+        let has_crashed =
+            |group: &Group| group.status.and_then(unix::signal_of).is_some_and(|it| !unix::is_broken_pipe(it));
+        let is_in_doubt = match finished.failure.as_ref().map(|failure| &failure.ending) {
+            Some(Ending::TimedOut(_)) => false,
+            Some(ending) => !self.job.gives_verdict(ending),
+            None => self.groups.iter().any(has_crashed),
+        };
+        if self.servers.is_empty() || !is_in_doubt {
+            return Ok(finished);
+        }
+        let Self { job, groups, servers, fed_input, .. } = self;
+        drop(groups);
+        sink(None);
+        let input = fed_input.as_ref().map_or(input, |fed| fed);
+        let again = Job { start: Start::Cold, ..job }.start()?.stream(input, sink)?;
+        if again.failure.is_none() {
+            servers.iter().for_each(|server| server.retire());
+        }
+        Ok(again)
+    }
+
+    fn wait(&mut self, input: &[u8], sink: &mut dyn FnMut(&[u8])) -> Result<Finished> {
         let deadline = Instant::now() + self.job.timeout;
         let mut stderr = Vec::new();
         let exchanged = self

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
-use super::process::{Job, Stage};
+use super::process::{Job, Stage, Start};
 use crate::error::{Error, Result};
 use crate::lit::{Expect, Targets};
 use crate::release::Release;
@@ -218,6 +218,7 @@ impl Toolchain {
             folder: ".".into(),
             search_path: self.search_path.clone(),
             timeout: self.patience,
+            start: Start::Cold,
         };
         let finished = job.start().and_then(|running| running.finish(&[])).ok()?;
         finished.failure.is_none().then(|| String::from_utf8_lossy(&finished.stdout).into_owned())

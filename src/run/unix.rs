@@ -1,22 +1,42 @@
 //! All that is particular to Unix: process groups, polling, links and permissions.
 
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs::{File, Metadata, Permissions};
 use std::io::{self, PipeReader, PipeWriter};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Command, ExitStatus};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec};
-use rustix::process::{Pid, Signal};
+use rustix::process::{Pid, Signal, WaitOptions};
 
 pub use std::os::unix::fs::symlink;
 
 pub type Stream = OwnedFd;
+pub type Environment = BTreeMap<OsString, OsString>;
+
+/// All that a program is started with, but for its streams.
+#[derive(Clone, Copy)]
+pub struct Launch<'a> {
+    pub program: &'a Path,
+    pub arguments: &'a [OsString],
+    pub environment: &'a Environment,
+    pub folder: &'a Path,
+}
+
+impl Launch<'_> {
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(self.program);
+        command.args(self.arguments).env_clear().envs(self.environment).current_dir(self.folder);
+        command
+    }
+}
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 /// Children have groups of their own so that a timeout reaches their children too. They thereby miss Ctrl-C.
@@ -39,32 +59,43 @@ fn kill(group: Pid) {
 
 /// A child and its descendants, which are killed when this is dropped.
 pub struct Group {
-    child: Child,
+    child: Pid,
     pub status: Option<ExitStatus>,
 }
 
 impl Group {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
-        let child = command.process_group(0).spawn()?;
-        LIVE_GROUPS.lock().unwrap().push(Pid::from_child(&child));
+        Ok(Self::of_child(Pid::from_child(&command.process_group(0).spawn()?)))
+    }
+
+    /// `child` leads a group of its own.
+    pub fn of_child(child: Pid) -> Self {
+        LIVE_GROUPS.lock().unwrap().push(child);
         if is_interrupted() {
-            kill(Pid::from_child(&child));
+            kill(child);
         }
-        Ok(Self { child, status: None })
+        Self { child, status: None }
     }
 
     pub fn has_ended(&mut self) -> io::Result<bool> {
-        self.status = self.child.try_wait()?;
+        self.wait(WaitOptions::NOHANG)?;
         Ok(self.status.is_some())
+    }
+
+    fn wait(&mut self, options: WaitOptions) -> io::Result<()> {
+        if self.status.is_none() {
+            let ended = rustix::io::retry_on_intr(|| rustix::process::waitpid(Some(self.child), options))?;
+            self.status = ended.map(|(_, status)| ExitStatus::from_raw(status.as_raw()));
+        }
+        Ok(())
     }
 }
 
 impl Drop for Group {
     fn drop(&mut self) {
-        let group = Pid::from_child(&self.child);
-        LIVE_GROUPS.lock().unwrap().retain(|&live| live != group);
-        kill(group);
-        let _ = self.child.wait();
+        LIVE_GROUPS.lock().unwrap().retain(|&live| live != self.child);
+        kill(self.child);
+        let _ = self.wait(WaitOptions::empty());
     }
 }
 

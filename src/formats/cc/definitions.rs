@@ -67,8 +67,13 @@ fn ask_clang(job: &Job, tools: &dyn Tools, compiled: &TestFile) -> Result<Vec<So
         clang.words.extend(["-fsyntax-only", "-o", "-"].iter().chain(options).copied().map(Word::new));
         clang.redirects.retain(|redirect| matches!(redirect, Redirect::Read(_)));
         let (file, start) = main_file(job, tools, compiled, member.run);
-        let mut reader = AstReader::new(&file, &lines[start..], member.output);
-        match tools.stream(member.run, &commands, &mut |chunk| reader.feed(chunk))? {
+        let new_reader = || AstReader::new(&file, &lines[start..], member.output);
+        let mut reader = new_reader();
+        let mut read = |chunk: Option<&[u8]>| match chunk {
+            Some(chunk) => reader.feed(chunk),
+            None => reader = new_reader(),
+        };
+        match tools.stream(member.run, &commands, &mut read)? {
             // `-verify` misses the diagnostics of code generation, and fails, after a complete dump.
             Some(failure)
                 if !(reader.is_complete()
