@@ -89,6 +89,10 @@ fn build_utc() -> Result<PathBuf> {
     Ok(target_folder().join("release/utc"))
 }
 
+fn given_or_built(utc: Option<&Path>) -> Result<PathBuf> {
+    utc.map_or_else(build_utc, |utc| utc.canonicalize().with_context(|| format!("cannot find {}", utc.display())))
+}
+
 fn exit_code(command: &mut Command) -> Result<ExitCode> {
     let status = command.status().with_context(|| format!("cannot start {command:?}"))?;
     Ok(ExitCode::from(status.code().unwrap_or(2) as u8))

@@ -10,6 +10,7 @@ const TICK: Duration = Duration::from_millis(10);
 
 #[derive(Clone, Copy, Default)]
 pub struct Cost {
+    pub status: i32,
     pub wall: Duration,
     /// Of the command and all that it waited for.
     pub cpu: Duration,
@@ -18,7 +19,7 @@ pub struct Cost {
     pub peak_megabytes: f64,
 }
 
-fn children_cpu() -> Duration {
+pub fn children_cpu() -> Duration {
     let usage = nix::sys::resource::getrusage(nix::sys::resource::UsageWho::RUSAGE_CHILDREN).expect("a valid request");
     [usage.user_time(), usage.system_time()]
         .iter()
@@ -47,10 +48,11 @@ pub fn cost_of(command: &mut Command, is_watched: bool) -> Result<Cost> {
         if fields[0] == "Z" {
             break;
         }
-        std::thread::sleep(Duration::from_millis(2));
+        // Watching takes time from the command, and its end is noticed late. This keeps both to a small share.
+        std::thread::sleep((start.elapsed() / 200).max(Duration::from_millis(2)));
     }
-    child.wait()?;
-    Ok(Cost { wall: start.elapsed(), cpu: children_cpu() - cpu, own_cpu, peak_megabytes })
+    let status = child.wait()?.code().unwrap_or(128);
+    Ok(Cost { status, wall: start.elapsed(), cpu: children_cpu() - cpu, own_cpu, peak_megabytes })
 }
 
 /// In seconds, and not a number if there are no costs. Of three or more, the first only warms the caches.

@@ -13,6 +13,9 @@ use crate::{succeed, tree};
 pub struct Options {
     /// A tree in which to time the search for generated tests
     tree: Option<PathBuf>,
+    /// The utc to run [default: a release build of this project]
+    #[arg(long, value_name = "FILE")]
+    utc: Option<PathBuf>,
 }
 
 /// The files of a test of this size. The text `MARK` in them is changed to make them stale.
@@ -44,7 +47,7 @@ const DIMENSIONS: [(&str, usize, Maker); 5] = [
 ];
 
 pub fn run(options: &Options) -> Result<()> {
-    let (binary, tools) = (crate::build_utc()?, crate::setup::llvm_bin()?);
+    let (binary, tools) = (crate::given_or_built(options.utc.as_deref())?, crate::setup::llvm_bin()?);
     let utc = |folder: &Path, arguments: &[&str]| {
         let mut command = Command::new(&binary);
         command.current_dir(folder).env("UTC_LLVM_BIN", &tools).args(arguments);

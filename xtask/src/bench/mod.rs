@@ -1,18 +1,19 @@
 //! Times upstream's scripts, utc and the floor on the same tests, in turns.
 
+mod commands;
 mod floor;
 mod workload;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 
 use crate::measure::{Cost, cost_of, median};
-use crate::{succeed, tree};
+use crate::tree;
 use floor::Floor;
-use workload::Workload;
+use workload::{State, Workload};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -38,15 +39,21 @@ pub struct Options {
     /// Time only utc and the floor
     #[arg(long)]
     no_upstream: bool,
-    /// Instead, time `utc check`, the hook and a shim beside `utc update`
-    #[arg(long)]
-    interfaces: bool,
+    /// Instead, time every command of utc, without and with a lit suite
+    #[arg(long, requires = "paths")]
+    commands: bool,
     /// Instead, time each test alone, and list those on which utc spends the most CPU time above the floor
-    #[arg(long, value_name = "N", conflicts_with = "interfaces")]
+    #[arg(long, value_name = "N", conflicts_with = "commands")]
     worst: Option<usize>,
-    /// Repeat each workload for about this long, and take the medians
-    #[arg(long, value_name = "SECONDS", default_value_t = 5)]
-    budget: u64,
+    /// Repeat each measurement until it has taken this long, and take the median
+    #[arg(long, value_name = "SECONDS", default_value_t = 3.0)]
+    budget: f64,
+    /// Give CPU time in place of the time on the clock, as suits a busy machine
+    #[arg(long)]
+    cpu: bool,
+    /// The utc to run [default: a release build of this project]
+    #[arg(long, value_name = "FILE")]
+    utc: Option<PathBuf>,
 }
 
 struct Bench<'a> {
@@ -57,30 +64,33 @@ struct Bench<'a> {
     helpers: PathBuf,
     clang_headers: String,
     cores: usize,
+    /// Stands for the user's cache folder.
+    cache: PathBuf,
 }
 
 pub fn run(options: &Options) -> Result<()> {
     let helpers = crate::setup::llvm_bin()?;
     let tools = options.llvm_bin.as_deref().map_or(Ok(helpers.clone()), Path::canonicalize)?;
     let clang_headers = crate::stdout_of(Command::new(tools.join("clang")).arg("-print-file-name=include"))?;
+    let scratch = tempfile::tempdir()?;
     let bench = Bench {
         options,
-        utc: crate::build_utc()?,
+        utc: crate::given_or_built(options.utc.as_deref())?,
         python: tree::python()?,
         tools,
         helpers,
         clang_headers: clang_headers.trim().to_owned(),
         cores: std::thread::available_parallelism()?.get(),
+        cache: scratch.path().join("cache"),
     };
-    let scratch = tempfile::tempdir()?;
     let of_path = |(index, path): (usize, &PathBuf)| Workload::of_path(path, scratch.path().join(index.to_string()));
     let workloads = match &options.paths[..] {
-        [] => vec![Workload::of_sample(&options.tree, options.sample, options.seed, scratch.path().to_owned())?],
+        [] => vec![Workload::of_sample(&options.tree, options.sample, options.seed, scratch.path().join("tree"))?],
         paths => paths.iter().enumerate().map(of_path).collect::<Result<_>>()?,
     };
     match options.worst {
         Some(count) => bench.list_worst(&workloads, count),
-        None if options.interfaces => bench.time_interfaces(&workloads),
+        None if options.commands => bench.time_commands(&workloads),
         None => bench.time_beside_upstream(&workloads),
     }
 }
@@ -97,17 +107,14 @@ impl Bench<'_> {
         );
         for workload in workloads {
             let floor = Floor::of(workload, &self.clang_headers, self.cores)?;
-            let (mut upstream, mut utc, mut alone) = (Vec::new(), Vec::new(), Vec::new());
-            self.repeat(|is_first| {
-                alone.push(self.floor_cost(workload, &floor)?);
-                utc.push(self.utc_cost(workload, &self.utc, &["update"], is_first)?);
-                upstream
-                    .extend((!self.options.no_upstream).then(|| self.upstream_cost(workload, is_first)).transpose()?);
-                Ok(())
+            let [alone, utc, upstream] = self.in_turns(|side, is_first| match side {
+                0 => self.floor_cost(workload, &floor).map(Some),
+                1 => self.utc_cost(workload, &["update"], is_first).map(Some),
+                _ => (!self.options.no_upstream).then(|| self.upstream_cost(workload, is_first)).transpose(),
             })?;
-            let (theirs, ours) = (median(&upstream, |it| it.wall), median(&utc, |it| it.wall));
+            let (theirs, ours) = (median(&upstream, self.clock()), median(&utc, self.clock()));
             let floor_cpu = median(&alone, |it| it.cpu);
-            let least = floor_cpu / floor.busy_cores as f64;
+            let least = floor_cpu / if self.options.cpu { 1.0 } else { floor.busy_cores as f64 };
             let memory =
                 |costs: &[Cost]| costs.first().map_or("–".into(), |it| format!("{:.0} MB", it.peak_megabytes));
             let row = format!(
@@ -126,34 +133,6 @@ impl Bench<'_> {
         Ok(())
     }
 
-    fn time_interfaces(&self, workloads: &[Workload]) -> Result<()> {
-        print_heading("Workload | `update` | `check` | The hook | A shim");
-        let shims = tempfile::tempdir()?;
-        succeed(Command::new(&self.utc).arg("shims").arg(shims.path()))?;
-        for workload in workloads {
-            workload.restore(self.options.stale)?;
-            succeed(self.command("git", workload)?.args(["init", "--quiet"]))?;
-            succeed(self.command("git", workload)?.arg("add").args(workload.paths()))?;
-            let (script, jobs) = workload.script(self.cores);
-            let mut costs: [Vec<Cost>; 4] = Default::default();
-            self.repeat(|_| {
-                costs[0].push(self.utc_cost(workload, &self.utc, &["update"], false)?);
-                costs[1].push(self.utc_cost(workload, &self.utc, &["check"], false)?);
-                costs[2].push(self.utc_cost(workload, &self.utc, &["hook", "run"], false)?);
-                costs[3].push(self.utc_cost(
-                    workload,
-                    &shims.path().join(script),
-                    jobs.as_deref().as_slice(),
-                    false,
-                )?);
-                Ok(())
-            })?;
-            let cells = costs.map(|costs| format!("{:.3} s", median(&costs, |it| it.wall)));
-            println!("| {} | {} |", workload.name, cells.join(" | "));
-        }
-        Ok(())
-    }
-
     fn list_worst(&self, workloads: &[Workload], count: usize) -> Result<()> {
         print_heading("Test | utc's CPU | The floor's | utc / floor");
         let mut tests: Vec<_> = workloads.iter().flat_map(Workload::singles).map(|it| (it, [f64::MAX; 2])).collect();
@@ -163,7 +142,7 @@ impl Bench<'_> {
             for (test, [ours, floor]) in &mut tests {
                 let alone = self.floor_cost(test, &Floor::of(test, &self.clang_headers, 1)?)?;
                 *floor = floor.min(alone.cpu.as_secs_f64());
-                *ours = ours.min(self.utc_cost(test, &self.utc, &["update", "-j1"], false)?.cpu.as_secs_f64());
+                *ours = ours.min(self.utc_cost(test, &["update", "-j1"], false)?.cpu.as_secs_f64());
             }
             tests.sort_by(|(_, a), (_, b)| (b[0] - b[1]).total_cmp(&(a[0] - a[1])));
         }
@@ -173,46 +152,76 @@ impl Bench<'_> {
         Ok(())
     }
 
-    /// `round` is told whether it is the first, in which alone memory is watched: that slows a short job.
-    fn repeat(&self, mut round: impl FnMut(bool) -> Result<()>) -> Result<()> {
-        let start = Instant::now();
-        round(true)?;
-        while start.elapsed() < Duration::from_secs(self.options.budget) {
-            round(false)?;
+    /// Measures each of `N` sides in turn, until it has used up the budget or has nothing to measure.
+    ///
+    /// `measure` is told whether it is the side's first turn, in which alone memory is watched: that slows a short job.
+    fn in_turns<const N: usize>(
+        &self,
+        measure: impl Fn(usize, bool) -> Result<Option<Cost>>,
+    ) -> Result<[Vec<Cost>; N]> {
+        const MAX_TURNS: usize = 41;
+        let mut costs = [const { Vec::new() }; N];
+        for turn in 0..MAX_TURNS {
+            for (side, costs) in costs.iter_mut().enumerate() {
+                let spent: Duration = costs.iter().map(|cost: &Cost| cost.wall).sum();
+                if turn == 0 || spent.as_secs_f64() < self.options.budget {
+                    costs.extend(measure(side, turn == 0)?);
+                }
+            }
         }
-        Ok(())
+        Ok(costs)
+    }
+
+    fn clock(&self) -> fn(&Cost) -> Duration {
+        if self.options.cpu { |cost| cost.cpu } else { |cost| cost.wall }
+    }
+
+    fn state(&self) -> State {
+        if self.options.stale { State::Stale } else { State::Current }
     }
 
     fn command(&self, program: impl AsRef<Path>, workload: &Workload) -> Result<Command> {
         let mut command = Command::new(program.as_ref());
         let python = self.python.parent().unwrap_or(&self.python);
         command.current_dir(&workload.folder).env("PATH", tree::path_with(&[&self.tools, python, &self.helpers])?);
+        command
+            .env("XDG_CACHE_HOME", &self.cache)
+            .env("UTC_LLVM_BIN", &self.tools)
+            .env("UTC_HELPERS_BIN", &self.helpers);
         Ok(command)
     }
 
     fn floor_cost(&self, workload: &Workload, floor: &Floor) -> Result<Cost> {
-        workload.restore(false)?;
+        workload.restore(State::Current)?;
         cost_of(self.command("sh", workload)?.args(["-c", &floor.command]), false)
     }
 
-    fn utc_cost(&self, workload: &Workload, program: &Path, arguments: &[&str], watches_memory: bool) -> Result<Cost> {
-        workload.restore(self.options.stale)?;
+    fn utc_cost(&self, workload: &Workload, arguments: &[&str], watches_memory: bool) -> Result<Cost> {
+        workload.restore(self.state())?;
+        cost_of(&mut self.utc_command(workload, &self.utc, arguments)?, watches_memory)
+    }
+
+    fn utc_command(&self, workload: &Workload, program: &Path, arguments: &[&str]) -> Result<Command> {
         let mut command = self.command(program, workload)?;
-        command.args(arguments).args(["--llvm-release", &self.options.llvm_release]);
-        // The hook finds the staged tests itself.
+        command.args(arguments);
+        // `diff` runs no tool, and the hook finds the staged tests itself.
+        command.args(["--llvm-release", &self.options.llvm_release].iter().filter(|_| arguments != ["diff"]));
         command.args(workload.paths().filter(|_| arguments.first() != Some(&"hook")));
-        cost_of(&mut command, watches_memory)
+        Ok(command)
     }
 
     fn upstream_cost(&self, workload: &Workload, watches_memory: bool) -> Result<Cost> {
-        workload.restore(self.options.stale)?;
+        workload.restore(self.state())?;
         let (script, jobs) = workload.script(self.cores);
         let mut command = self.command(&self.python, workload)?;
         command.arg(self.options.tree.canonicalize()?.join("llvm/utils").join(script)).args(jobs);
         let mut cost = cost_of(command.args(workload.paths()), watches_memory)?;
         if self.options.stale {
             let mut lit = tree::lit(&workload.folder, &self.tools, &self.helpers)?;
-            cost.wall += cost_of(lit.args(workload.paths()), false)?.wall;
+            let lit = cost_of(lit.args(workload.paths()), false)?;
+            (cost.wall, cost.cpu) = (cost.wall + lit.wall, cost.cpu + lit.cpu);
+            // The next turn of utc must find no suite either.
+            std::fs::remove_file(workload.folder.join("lit.cfg.py"))?;
         }
         Ok(cost)
     }

@@ -7,6 +7,18 @@ use anyhow::{Result, ensure};
 
 use crate::tree::{self, Test};
 
+/// What has happened to the tests before a command runs.
+#[derive(Clone, Copy)]
+pub enum State {
+    Current,
+    /// The last check is wrong.
+    Stale,
+    /// So it is, and the header is gone.
+    BrokenByHand,
+    /// Each check with a digit has changed.
+    Rewritten,
+}
+
 pub struct Workload {
     pub name: String,
     pub folder: PathBuf,
@@ -55,11 +67,17 @@ impl Workload {
         }
     }
 
-    pub fn restore(&self, is_stale: bool) -> Result<()> {
-        let last_check = regex::bytes::Regex::new(r"(?s-u)^(.*\n(?:[ \t]*[;#]|//) [-A-Z0-9_]+:) +[^ {\n]")?;
+    pub fn restore(&self, state: State) -> Result<()> {
+        const CHECK: &str = r"\n(?:[ \t]*[;#]|//) [-A-Z0-9_]+:";
+        let (pattern, replacement) = match state {
+            State::Current => (r"\A".to_owned(), ""),
+            State::Stale => (format!(r"(?s-u)\A(.*{CHECK}) +[^ {{\n]"), "$1 stale"),
+            State::BrokenByHand => (format!(r"(?s-u)\A[^\n]*\n(.*{CHECK} +[^ {{\n])"), "${1}stale"),
+            State::Rewritten => (format!(r"(?-u)({CHECK}.*?)[0-9]"), "${1}7"),
+        };
+        let pattern = regex::bytes::Regex::new(&pattern)?;
         self.tests.iter().try_for_each(|(test, bytes)| {
-            let damaged = is_stale.then(|| last_check.replace(bytes, &b"$1 stale"[..]));
-            tree::write(&self.folder.join(&test.path), damaged.as_deref().unwrap_or(bytes))
+            tree::write(&self.folder.join(&test.path), &pattern.replace_all(bytes, replacement.as_bytes()))
         })
     }
 }

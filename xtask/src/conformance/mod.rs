@@ -3,6 +3,7 @@
 mod checks;
 mod report;
 mod sides;
+mod warm;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -47,6 +48,12 @@ pub struct Options {
     /// Keep utc's results from an earlier run; `all` keeps even those that differ from upstream's
     #[arg(long, value_name = "WHICH", num_args = 0..=1, default_missing_value = "all", value_parser = ["all", "identical"])]
     resume: Option<String>,
+    /// Instead of upstream's scripts and utc, compare utc with and without warm starts
+    #[arg(long, conflicts_with_all = ["cached", "upstream_only", "resume"])]
+    warm_against_cold: bool,
+    /// The utc to run [default: a release build of this project]
+    #[arg(long, value_name = "FILE")]
+    utc: Option<PathBuf>,
     /// Where copies and results are kept between runs; use one for each tree and toolchain [default: target/conformance]
     #[arg(long, value_name = "DIR")]
     work: Option<PathBuf>,
@@ -92,6 +99,10 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     };
     let mut tests = tree::generated_tests(&comparison.tree, options.sample.map(|count| (count, options.seed)));
     tests.retain(|test| test.path.to_string_lossy().contains(&options.only));
+    if options.warm_against_cold {
+        // Its copy holds other results than those that `--resume` relies on.
+        return Comparison { work: comparison.work.join("warm"), ..comparison }.warm_against_cold(&tests);
+    }
     let chosen = tests.len();
     if !options.cached {
         comparison.run_upstream(&tests)?;

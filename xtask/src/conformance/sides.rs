@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
@@ -11,6 +11,8 @@ use serde_json::Value;
 
 use super::{AS_IS, Comparison};
 use crate::tree::{self, Test};
+
+pub const BATCH: usize = 500;
 
 pub enum Theirs {
     Settled(Vec<u8>),
@@ -90,7 +92,6 @@ impl Comparison<'_> {
 
     /// Results are saved a batch at a time, so that an interrupted run can resume.
     pub fn run_utc(&self, tests: &[Test]) -> Result<BTreeMap<PathBuf, Verdict>> {
-        const BATCH: usize = 500;
         let log = self.work.join("utc.jsonl");
         let read_log = || -> BTreeMap<PathBuf, Verdict> {
             let entries = fs::read_to_string(&log).unwrap_or_default();
@@ -105,24 +106,32 @@ impl Comparison<'_> {
             resume => resume.is_some() && earlier.contains_key(&test.path),
         };
         let missing: Vec<&Test> = tests.iter().filter(|test| !is_kept(test)).collect();
-        // A build during the run must not change the program under test.
-        let utc = self.work.join("utc-under-test");
-        fs::copy(crate::build_utc()?, &utc)?;
+        let utc = self.utc_under_test()?;
         for (number, batch) in missing.chunks(BATCH).enumerate() {
             eprintln!("running utc: {} of {} tests done", number * BATCH, missing.len());
-            let mut command = Command::new(&utc);
-            command
-                .current_dir(self.prepare("utc", batch)?)
-                .args(["update", "--quiet", "--format", "json", "--llvm-bin"])
-                .arg(&self.tools);
-            command.args(self.options.llvm_release.iter().flat_map(|release| ["--llvm-release", release]));
-            let output = command.args(batch.iter().map(|test| &test.path)).stderr(Stdio::inherit()).output()?;
-            let report: Value = serde_json::from_slice(&output.stdout).context("utc gave no report")?;
-            let entries: String =
-                report["tests"].as_array().into_iter().flatten().map(|entry| format!("{entry}\n")).collect();
+            let entries: String = self.update(&utc, batch, &[])?.iter().map(|entry| format!("{entry}\n")).collect();
             fs::File::options().create(true).append(true).open(&log)?.write_all(entries.as_bytes())?;
         }
         Ok(read_log())
+    }
+
+    /// A build during the run must not change the program under test.
+    pub fn utc_under_test(&self) -> Result<PathBuf> {
+        let utc = self.work.join("utc-under-test");
+        fs::create_dir_all(&self.work)?;
+        fs::copy(crate::given_or_built(self.options.utc.as_deref())?, &utc)?;
+        Ok(utc)
+    }
+
+    /// Updates fresh copies of the tests, and returns their entries in the report.
+    pub fn update(&self, utc: &Path, tests: &[&Test], options: &[&str]) -> Result<Vec<Value>> {
+        let mut command = Command::new(utc);
+        command.current_dir(self.prepare("utc", tests)?).args(["update", "--quiet", "--format", "json"]).args(options);
+        command.arg("--llvm-bin").arg(&self.tools);
+        command.args(self.options.llvm_release.iter().flat_map(|release| ["--llvm-release", release]));
+        let output = command.args(tests.iter().map(|test| &test.path)).stderr(Stdio::inherit()).output()?;
+        let report: Value = serde_json::from_slice(&output.stdout).context("utc gave no report")?;
+        report["tests"].as_array().cloned().context("utc's report has no tests")
     }
 
     /// lit's code for each text, in a checkout that neither side wrote it in. Codes are kept between runs.
