@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use super::arguments::{Common, Generation};
 use super::files;
+use super::schedule::work_order;
 use super::select::{Candidate, Origin};
 use super::task::{Mode, Task};
 use crate::commands;
@@ -63,7 +64,13 @@ impl Batch {
         };
 
         let _servers = (!self.common.tools.no_warm_start).then(|| WarmStarts::enable(candidates.len()));
-        let (order, next) = (work_order(&candidates), AtomicUsize::new(0));
+        let failed_to_start = |error: &dyn std::error::Error| Error::Usage(format!("cannot start: {error}"));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(8 << 20).use_current_thread();
+        pool.build_global().map_err(|error| failed_to_start(&error))?;
+        if !matches!(self.task, Task::BodyShell) {
+            ctrlc::set_handler(run::interrupt).map_err(|error| failed_to_start(&error))?;
+        }
+        let (order, next) = (work_order(&candidates, jobs), AtomicUsize::new(0));
         let work = |_: rayon::BroadcastContext| {
             while let Some(&index) = order.get(next.fetch_add(1, Ordering::Relaxed)).filter(|_| !run::is_interrupted())
             {
@@ -71,12 +78,6 @@ impl Batch {
                 reporter.lock().unwrap().add(index, report);
             }
         };
-        let failed_to_start = |error: &dyn std::error::Error| Error::Usage(format!("cannot start: {error}"));
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(8 << 20).use_current_thread();
-        pool.build_global().map_err(|error| failed_to_start(&error))?;
-        if !matches!(self.task, Task::BodyShell) {
-            ctrlc::set_handler(run::interrupt).map_err(|error| failed_to_start(&error))?;
-        }
         // A panic is reported as its test's error.
         std::panic::set_hook(Box::new(|_| {}));
         std::thread::scope(|scope| {
@@ -211,14 +212,4 @@ fn reason_to_pass_over(candidate: &Candidate, is_excluded: bool) -> Option<&'sta
         Origin::Found | Origin::Staged(_) if is_excluded => Some("utc.toml excludes it"),
         _ => None,
     }
-}
-
-/// The largest tests first, so that none is left running alone at the end. The rest go in path order, so that their
-/// reports need not wait.
-fn work_order(candidates: &[Candidate]) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..candidates.len()).collect();
-    order.sort_by_key(|&index| std::cmp::Reverse(candidates[index].size));
-    let large = (candidates.len() / 10).clamp(8, 64).min(candidates.len());
-    order[large..].sort_unstable();
-    order
 }

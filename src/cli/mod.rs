@@ -6,6 +6,7 @@ mod failures;
 mod files;
 mod git;
 mod hook;
+mod schedule;
 mod select;
 mod shims;
 mod task;
