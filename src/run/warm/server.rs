@@ -22,8 +22,10 @@ use crate::run::unix::{Group, Launch, Stream};
 
 /// Huge pages save 2 to 3 ms a run. Copying LLVM's code to them takes 15 ms, and ten times that in a virtual machine
 /// whose host has yet to find the memory.
-const RUNS_BEFORE_PACKING: usize = 32;
-const MAX_PACKED: usize = 256 << 20;
+const RUNS_BEFORE_PACKING: usize = 24;
+/// One is copied after each fork, so that other threads seldom wait for it.
+const PIECE: usize = 2 * HUGE_PAGE;
+const MAX_PIECES: usize = 64;
 
 /// In memory, so that nothing is left behind and no other user can swap it.
 static LIBRARY: LazyLock<Option<File>> = LazyLock::new(|| {
@@ -52,7 +54,7 @@ pub struct Server {
 struct Process {
     _group: Group,
     channel: OwnedFd,
-    code: Vec<Range<usize>>,
+    unpacked: Vec<Range<usize>>,
     runs: usize,
 }
 
@@ -73,7 +75,12 @@ impl Server {
         let code = fitness::inspect(answer(&channel)?, run_began)?;
         // A plain start would print it every time.
         let is_silent = rustix::io::ioctl_fionread(&printed) == Ok(0);
-        let process = Process { _group: group, channel, code, runs: 0 };
+        let process = Process {
+            _group: group,
+            channel,
+            unpacked: code.iter().flat_map(pieces).take(MAX_PIECES).collect(),
+            runs: 0,
+        };
         is_silent.then(|| Self { process: Mutex::new(Some(process)), _lifeline: lifeline })
     }
 
@@ -104,31 +111,26 @@ impl Server {
 
 impl Process {
     fn ask_for_run(&mut self, request: &[u8], streams: &[Stream; 3]) -> Option<i32> {
-        self.runs += 1;
-        if self.runs == RUNS_BEFORE_PACKING && *HAS_HUGE_PAGES {
-            self.pack_code()?;
-        }
         let streams = streams.each_ref().map(AsFd::as_fd);
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];
         let mut descriptors = SendAncillaryBuffer::new(&mut space);
         descriptors.push(SendAncillaryMessage::ScmRights(&streams));
         rustix::net::sendmsg(&self.channel, &[IoSlice::new(request)], &mut descriptors, SendFlags::NOSIGNAL).ok()?;
-        answer(&self.channel)
-    }
-
-    fn pack_code(&self) -> Option<()> {
-        let mut room = MAX_PACKED;
-        for code in &self.code {
-            let start = code.start.next_multiple_of(HUGE_PAGE);
-            let length = code.end.saturating_sub(start).min(room) / HUGE_PAGE * HUGE_PAGE;
-            if length > 0 {
-                let request = [&[PACK][..], &start.to_ne_bytes(), &(start + length).to_ne_bytes()].concat();
-                rustix::net::send(&self.channel, &request, SendFlags::NOSIGNAL).ok()?;
-                room -= length;
-            }
+        let fork = answer(&self.channel)?;
+        self.runs += 1;
+        if let Some(piece) = self.unpacked.pop_if(|_| self.runs >= RUNS_BEFORE_PACKING && *HAS_HUGE_PAGES) {
+            let request = [&[PACK][..], &piece.start.to_ne_bytes(), &piece.end.to_ne_bytes()].concat();
+            // If the server has died, the next request finds that out.
+            let _ = rustix::net::send(&self.channel, &request, SendFlags::NOSIGNAL);
         }
-        Some(())
+        Some(fork)
     }
+}
+
+/// The whole huge pages within `code`.
+fn pieces(code: &Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let end = code.end / HUGE_PAGE * HUGE_PAGE;
+    (code.start.next_multiple_of(HUGE_PAGE)..end).step_by(PIECE).map(move |start| start..end.min(start + PIECE))
 }
 
 fn answer(channel: &OwnedFd) -> Option<i32> {
