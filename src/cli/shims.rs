@@ -17,7 +17,7 @@ const OTHERS: [(&str, &[&str]); 3] = [
 /// The arguments of `utc` that mean what these do under the name in the first.
 pub fn translated(arguments: Vec<OsString>) -> Vec<OsString> {
     let name = arguments.first().and_then(|program| Path::new(program).file_name()?.to_str()).unwrap_or_default();
-    let kind = Kind::all().find(|kind| kind.about().script.name == name);
+    let kind = Kind::all().find(|kind| kind.script_name() == Some(name));
     let start = match (&kind, OTHERS.iter().find(|(script, _)| *script == name)) {
         (Some(kind), _) => vec!["update", "--kind", kind.about().name],
         (_, Some((_, command))) => command.to_vec(),
@@ -44,7 +44,7 @@ pub fn translated(arguments: Vec<OsString>) -> Vec<OsString> {
 pub fn create(folder: &Path) -> Result<Status> {
     let binary = std::env::current_exe().map_err(Error::io("find", "utc"))?;
     let links: Vec<_> = Kind::all()
-        .map(|kind| kind.about().script.name)
+        .filter_map(Kind::script_name)
         .chain(OTHERS.map(|(script, _)| script))
         .map(|script| folder.join(script))
         .collect();

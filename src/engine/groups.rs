@@ -26,6 +26,11 @@ pub enum HeaderOf {
 }
 
 impl Group<'_> {
+    /// Upstream's scripts cannot write its checks, so they stand under a header that those scripts skip.
+    pub fn has_own_header(&self) -> bool {
+        self.kind.script_name().is_none() || self.options.are_beyond_upstream()
+    }
+
     pub fn timeline(&self, file: &TestFile) -> Result<Timeline> {
         let mut changes = file.option_changes()?;
         changes.iter_mut().for_each(|(_, settings)| settings.retain(|setting| self.kind.takes(setting)));

@@ -78,6 +78,9 @@ impl Rewrite<'_> {
         self.record(&job, filled, draft);
         draft.notes.extend((is_new && dropped > 0).then_some(Note::ReplacedHandWritten(dropped)));
         self.sanitize(&mut layout, draft);
+        if group.options.check_line_ends {
+            generate::close_line_ends(&job, &mut layout);
+        }
         if is_at_end {
             placement.restore_order(&mut layout);
         }

@@ -4,4 +4,4 @@ mod check;
 mod pattern;
 
 pub use check::{Check, Directive};
-pub use pattern::{Numeric, Pattern, Piece};
+pub use pattern::{Numeric, Pattern, Piece, without_line_ends};

@@ -80,6 +80,10 @@ impl<'a> Pattern<'a> {
         pattern
     }
 
+    pub fn has_variables(&self) -> bool {
+        self.pieces().any(|piece| !matches!(piece, Piece::Text(_) | Piece::Regex(_)))
+    }
+
     pub fn anything() -> Self {
         Self::from_iter([Piece::Regex(".*")])
     }
@@ -88,6 +92,12 @@ impl<'a> Pattern<'a> {
     pub fn matches_anything(&self) -> bool {
         self.pieces().eq([Piece::Regex(".*")])
     }
+}
+
+/// A pattern's spelling without the regexes that tie it to the start and the end of its line.
+pub fn without_line_ends(spelling: &str) -> &str {
+    let rest = spelling.strip_prefix("{{^").and_then(|rest| rest.split_once("}}")).map_or(spelling, |(_, rest)| rest);
+    rest.strip_suffix("$}}").and_then(|rest| rest.rsplit_once("{{")).map_or(rest, |(rest, _)| rest)
 }
 
 impl<'p> FromIterator<Piece<'p>> for Pattern<'_> {

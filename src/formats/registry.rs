@@ -34,11 +34,19 @@ impl Kind {
     }
 
     pub fn of_header(header: &Header) -> Option<Self> {
-        Self::all().find(|kind| header.script.contains(kind.about().script.name))
+        Self::all().find(|kind| match header.is_own() {
+            true => header.kind.as_deref() == Some(kind.about().name),
+            false => kind.script_name().is_some_and(|name| header.script.contains(name)),
+        })
     }
 
     pub fn of_test(preamble: &Preamble) -> Option<Self> {
         preamble.headers.iter().find_map(Self::of_header)
+    }
+
+    /// The script of upstream's that writes this kind, if any does.
+    pub fn script_name(self) -> Option<&'static str> {
+        Some(self.about().script.name).filter(|name| !name.is_empty())
     }
 
     /// Whether this kind's header serves a run of the `other` kind.
@@ -53,7 +61,8 @@ impl Kind {
     /// In the order in which a header lists them.
     pub fn option_names(self) -> impl Iterator<Item = &'static str> {
         let about = self.about();
-        about.options.iter().copied().chain(common_options().filter(|_| about.script.takes_common_options))
+        let common = common_options().filter(|_| about.script.takes_common_options);
+        about.options.iter().copied().chain(["check-line-ends"]).chain(common)
     }
 
     /// One command line may update tests of several kinds.

@@ -16,7 +16,7 @@ pub enum ToolPiece {
 }
 
 pub struct Script {
-    /// Its file name.
+    /// Its file name. Empty for a kind of test that no script writes.
     pub name: &'static str,
     pub tool_piece: fn(Release) -> ToolPiece,
     /// Most take only a space for the end of the tool's name.

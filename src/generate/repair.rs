@@ -30,10 +30,12 @@ pub enum Repair {
     LiteralNames,
     WholeLines,
     OnlyDiagnostics,
+    /// Last, as it takes the test from upstream's scripts.
+    LineEnds,
 }
 
 impl Repair {
-    pub const LADDER: [Self; 15] = [
+    pub const LADDER: [Self; 16] = [
         Self::ReplaceStrays,
         Self::Trailer,
         Self::OneBlockPerRun,
@@ -49,6 +51,7 @@ impl Repair {
         Self::LiteralNames,
         Self::WholeLines,
         Self::OnlyDiagnostics,
+        Self::LineEnds,
     ];
 
     pub fn description(self) -> &'static str {
@@ -73,6 +76,7 @@ impl Repair {
             Self::LiteralNames => "matched names literally",
             Self::WholeLines => "made checks take in the comments that end their lines",
             Self::OnlyDiagnostics => "checked only the diagnostics of a RUN line that mixes them with other output",
+            Self::LineEnds => "added --check-line-ends, so that checks match whole lines",
         }
     }
 }
@@ -110,6 +114,7 @@ impl Repairs {
     /// some of them `available`.
     pub fn add_options(&self, available: &[Repair], options: &mut Options) {
         options.reset_variable_names |= self.has(Repair::FreshNames);
+        options.check_line_ends |= self.has(Repair::LineEnds);
         for repair in self.iter().filter(|repair| available.contains(repair)) {
             match repair {
                 Repair::PrefixIrNames => _ = options.prefix_filecheck_ir_name.get_or_insert_with(|| "_".into()),

@@ -1,4 +1,4 @@
-//! The one definition of upstream's options: their spelling, their effect and how a header records them.
+//! The one definition of the options: their spelling, their effect and how a header records them.
 
 use std::collections::BTreeMap;
 
@@ -68,6 +68,7 @@ pub(super) const SPECS: &[Spec] = &[
     flag("print-fixed-stack", |o| &mut o.print_fixed_stack, "Check each machine function's fixedStack"),
     flag("unique", |o| &mut o.unique, "Remove repeated instructions"),
     flag("sort", |o| &mut o.sort, "Sort the instructions"),
+    flag("check-line-ends", |o| &mut o.check_line_ends, "Also check that nothing precedes or follows each check on its line"),
     spec("filter", Effect::Filter(FilterAction::Keep), "Check only lines that match; the first filter that matches decides"),
     spec("filter-out", Effect::Filter(FilterAction::Drop), "Do not check lines that match"),
     spec("filter-out-after", Effect::Filter(FilterAction::DropRest), "Check nothing in a function after a line that matches"),

@@ -59,6 +59,7 @@ pub struct Options {
     pub print_fixed_stack: bool,
     pub unique: bool,
     pub sort: bool,
+    pub check_line_ends: bool,
 }
 
 impl Options {
@@ -68,6 +69,11 @@ impl Options {
 
     pub fn only_version(&self) -> Self {
         Self { version: self.version, ..Self::default() }
+    }
+
+    /// Whether they ask for checks that no script of upstream's can write.
+    pub fn are_beyond_upstream(&self) -> bool {
+        self.check_line_ends
     }
 
     pub fn version(&self) -> i32 {

@@ -1,12 +1,12 @@
 //! Which function a check names.
 
+use crate::filecheck::without_line_ends;
 use crate::text::{plain_name, split_ir_name, unquoted};
 
 /// The function that a `-LABEL` pattern names, in any format. Whether it is a function is certain only for IR.
 pub fn labelled_function(pattern: &str) -> Option<(&str, bool)> {
     let pattern = pattern.split_once("Begin function ").map_or(pattern, |(_, name)| name);
-    let pattern = ["{{^}}", "{{^_?}}"].iter().find_map(|start| pattern.strip_prefix(start)).unwrap_or(pattern);
-    let pattern = pattern.strip_suffix("{{$}}").unwrap_or(pattern);
+    let pattern = without_line_ends(pattern).trim_start();
     if let Some(name) = pattern.strip_prefix("name:") {
         return Some((name.trim().trim_start_matches('@').trim_matches(['\'', '"']), true));
     }

@@ -164,6 +164,16 @@ impl<'a> Layout<'a> {
         })
     }
 
+    /// Lets `keep` edit each new check, from the last to the first, and takes out those that it turns down.
+    pub fn retain_new_checks_upwards(&mut self, mut keep: impl FnMut(&mut Check<'static>, &[Pin]) -> bool) {
+        self.entries.reverse();
+        self.entries.retain_mut(|entry| {
+            let Entry::New(line) = entry else { return true };
+            if let NewLine::Check(check, pins) = &mut **line { keep(check, pins) } else { true }
+        });
+        self.entries.reverse();
+    }
+
     /// Whether each run's new blocks stand in the order of its output.
     pub fn is_in_order(&self) -> bool {
         let (mut seen, mut last) = (FxHashSet::default(), FxHashMap::default());

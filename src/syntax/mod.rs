@@ -27,7 +27,7 @@ pub use c_tokens::declarations;
 pub use conflict::without_conflict_markers;
 pub use definition::{Definition, SourceFunction};
 pub use file::{BYTE_ORDER_MARK, TestFile, part_name};
-pub use header::{Header, NOTE, Preamble, has_header};
+pub use header::{FORMAT_VERSION, Header, NOTE, OWN_COMMAND, Preamble, has_header};
 pub use labels::labelled_function;
 pub use language::Language;
 pub use layout::{Layout, NewLine, Pin, Section, Slot};

@@ -5,7 +5,7 @@ use super::file::TestFile;
 use super::labels::labelled_function;
 use super::language::Language;
 use super::line::Line;
-use crate::filecheck::{Directive, Pattern};
+use crate::filecheck::{Directive, Pattern, without_line_ends};
 use crate::text::is_word;
 
 pub const TRAILER_NOTE: &str =
@@ -93,7 +93,7 @@ fn mark_functions<'a>(file: &TestFile<'a>, places: &mut [Place<'a>], called: imp
     let named_by = |line: &Line<'a>, follows_label: bool| {
         let is_label = line.directive() == Some(Directive::Label);
         // Hand-written checks often start a function with a plain check.
-        let text = line.pattern().trim_start_matches("{{.*}}");
+        let text = without_line_ends(line.pattern()).trim_start_matches("{{.*}}");
         // Below a label, a name and a colon are a basic block, whatever it is called.
         let is_symbol = || text.ends_with(':') && !text.contains(' ') && !follows_label;
         let defines = || text.starts_with("define") || (text.starts_with('@') && text.contains('(')) || is_symbol();

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::filecheck::{Directive, Pattern};
+use crate::filecheck::{Directive, Pattern, without_line_ends};
 use crate::syntax::TestFile;
 use crate::text::{is_ir_name, split_run};
 
@@ -18,11 +18,11 @@ impl<'a> OldBodies<'a> {
             for (prefix, line) in block.iter().filter_map(|line| Some((line.prefix()?, line))) {
                 match line.directive() {
                     Some(Directive::Label) => {
-                        let name = Self::labelled(line.pattern());
+                        let name = Self::labelled(without_line_ends(line.pattern()));
                         body = name.map(|name| bodies.entry((name, prefix)).insert_entry(Vec::new()).into_mut());
                     }
                     Some(Directive::Same) => {}
-                    _ => body.iter_mut().for_each(|body| body.push(Pattern::new(line.pattern()))),
+                    _ => body.iter_mut().for_each(|body| body.push(Pattern::new(without_line_ends(line.pattern())))),
                 }
             }
         }
