@@ -17,6 +17,8 @@ mod syntax;
 
 mod lit;
 
+mod review;
+
 mod generate;
 
 mod formats;

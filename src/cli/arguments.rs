@@ -51,6 +51,11 @@ pub enum Command {
         #[command(flatten)]
         generation: Generation,
     },
+    /// Show what changed in the checks between git revisions, without the renames
+    #[command(
+        after_help = "Examples:\n  utc diff\n  utc diff main...HEAD llvm/test\n  utc diff --format markdown HEAD~..HEAD"
+    )]
+    Diff(super::diff::Diff),
     /// Remove dead checks, unused prefixes and needless trailers
     #[command(after_help = "Examples:\n  utc tidy --check llvm/test\n  utc tidy --merge test.cpp")]
     Tidy {

@@ -1,5 +1,6 @@
 //! What git knows: where its hooks are, what has changed and what is staged.
 
+use std::ffi::OsStr;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -7,7 +8,7 @@ use std::process::{Command, Stdio};
 use crate::error::{Error, Result};
 use crate::run::path_from_bytes;
 
-fn git(arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+pub fn git(arguments: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Vec<u8>> {
     let mut command = Command::new("git");
     command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().map_err(Error::io("start", "git"))?;
@@ -18,7 +19,11 @@ fn git(arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
         child.wait_with_output().map_err(Error::io("read the output of", "git"))
     })?;
     let complaint = || {
-        format!("git {}: {}", arguments[0], String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or("failed"))
+        format!(
+            "git {}: {}",
+            arguments[0].as_ref().display(),
+            String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or("failed")
+        )
     };
     if output.status.success() { Ok(output.stdout) } else { Err(Error::Usage(complaint())) }
 }
@@ -32,9 +37,15 @@ pub fn hooks_folder() -> Result<PathBuf> {
     path_answer(&["rev-parse", "--git-path", "hooks"])
 }
 
+/// Turns a path from the top of the repository into one from the current folder.
+pub fn from_top() -> Result<impl Fn(PathBuf) -> PathBuf> {
+    let (top, here) = (path_answer(&["rev-parse", "--show-cdup"])?, path_answer(&["rev-parse", "--show-prefix"])?);
+    Ok(move |path: PathBuf| path.strip_prefix(&here).map_or_else(|_| top.join(&path), PathBuf::from))
+}
+
 /// The files that differ from `revision` or are untracked, relative to the current folder.
 pub fn changed_files(revision: &str) -> Result<Vec<PathBuf>> {
-    let top = path_answer(&["rev-parse", "--show-cdup"])?;
+    let relative = from_top()?;
     let changed = git(
         &["diff", "--name-only", "-z", "--no-relative", "--diff-filter=d", "--end-of-options", revision, "--"],
         &[],
@@ -42,11 +53,7 @@ pub fn changed_files(revision: &str) -> Result<Vec<PathBuf>> {
     let untracked = git(&["ls-files", "-z", "--others", "--exclude-standard", "--full-name", ":/"], &[])?;
     let names =
         changed.split(|&byte| byte == 0).chain(untracked.split(|&byte| byte == 0)).filter(|name| !name.is_empty());
-    let here = path_answer(&["rev-parse", "--show-prefix"])?;
-    Ok(names
-        .map(path_from_bytes)
-        .map(|path| path.strip_prefix(&here).map_or_else(|_| top.join(&path), PathBuf::from))
-        .collect())
+    Ok(names.map(path_from_bytes).map(relative).collect())
 }
 
 /// Each regular file below the current folder that the commit adds or changes, with its staged bytes.
@@ -58,19 +65,25 @@ pub fn staged_files() -> Result<Vec<(PathBuf, Vec<u8>)>> {
     let fields: Vec<&[u8]> = listing.split(|&byte| byte == 0).collect();
     let entries = fields.chunks_exact(2).filter_map(|entry| {
         let [_, mode, _, blob, _] = entry[0].split(|&byte| byte == b' ').collect::<Vec<_>>()[..] else { return None };
-        mode.starts_with(b"100").then(|| (path_from_bytes(entry[1]), [blob, b"\n"].concat()))
+        mode.starts_with(b"100").then(|| (path_from_bytes(entry[1]), String::from_utf8_lossy(blob).into_owned()))
     });
-    let (paths, blobs): (Vec<PathBuf>, Vec<Vec<u8>>) = entries.unzip();
-    if paths.is_empty() {
+    let (paths, ids): (Vec<PathBuf>, Vec<String>) = entries.unzip();
+    Ok(paths.into_iter().zip(blobs(&ids)?).collect())
+}
+
+/// The bytes of each of these objects.
+pub fn blobs(ids: &[impl AsRef<str>]) -> Result<Vec<Vec<u8>>> {
+    if ids.is_empty() {
         return Ok(Vec::new());
     }
-    let contents = git(&["cat-file", "--batch=%(objectsize)", "--buffer"], &blobs.concat())?;
+    let request: String = ids.iter().flat_map(|id| [id.as_ref(), "\n"]).collect();
+    let contents = git(&["cat-file", "--batch=%(objectsize)", "--buffer"], request.as_bytes())?;
     let mut rest = contents.as_slice();
-    let files = paths.into_iter().map(|path| {
+    let blobs = ids.iter().map(|_| {
         let (size, after) = rest.split_at(memchr::memchr(b'\n', rest)?);
         let (bytes, after) = after[1..].split_at_checked(std::str::from_utf8(size).ok()?.parse().ok()?)?;
         rest = after.get(1..)?;
-        Some((path, bytes.to_vec()))
+        Some(bytes.to_vec())
     });
-    files.collect::<Option<_>>().ok_or_else(|| Error::Usage("git cat-file: a staged file cannot be read".into()))
+    blobs.collect::<Option<_>>().ok_or_else(|| Error::Usage("git cat-file: a file cannot be read".into()))
 }

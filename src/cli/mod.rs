@@ -2,11 +2,13 @@
 
 mod arguments;
 mod batch;
+mod diff;
 mod failures;
 mod files;
 mod git;
 mod hook;
 mod schedule;
+mod revisions;
 mod select;
 mod shims;
 mod task;
@@ -56,6 +58,7 @@ fn run(cli: Cli, matches: &clap::ArgMatches) -> Result<Status> {
         }
         Command::Body { common, shell: true, .. } => (common, Task::BodyShell, Mode::Check),
         Command::Body { common, check, diff, .. } => (common, Task::Body, Mode::of(check, diff)),
+        Command::Diff(diff) => return diff.run(),
         Command::Hook(Hook::Install) => return hook::install(),
         Command::Hook(Hook::Run(common)) => return hook::run(*common),
         Command::Shims { folder } => return shims::create(&folder),

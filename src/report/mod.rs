@@ -5,6 +5,7 @@ mod json;
 mod patch;
 mod record;
 mod reporter;
+pub mod review;
 mod style;
 mod summary;
 mod text;

@@ -5,6 +5,7 @@ mod conformance;
 mod dist;
 mod measure;
 mod overhead;
+mod review;
 mod setup;
 mod tree;
 
@@ -37,6 +38,8 @@ enum Task {
     Bench(bench::Options),
     /// Measure utc's own time and memory as tests grow, and its hook and folder walk
     Overhead(overhead::Options),
+    /// Time `utc diff` beside `git diff`
+    BenchDiff(review::Options),
     /// Make a release archive in target/dist
     Dist,
 }
@@ -65,6 +68,7 @@ fn run(task: Task) -> Result<ExitCode> {
         Task::Conformance(options) => return conformance::run(&options),
         Task::Bench(options) => bench::run(&options)?,
         Task::Overhead(options) => overhead::run(&options)?,
+        Task::BenchDiff(options) => review::run(&options)?,
         Task::Dist => dist::run()?,
     }
     Ok(ExitCode::SUCCESS)

@@ -1,0 +1,30 @@
+//! Two texts of a test into what really changed between them. No I/O.
+
+mod align;
+mod blocks;
+mod comparison;
+mod digest;
+mod edit;
+mod functions;
+mod merge;
+mod names;
+mod opcode;
+mod outside;
+mod sequence;
+mod shape;
+mod side;
+mod test;
+mod units;
+mod view;
+mod words;
+
+pub use digest::{ChangedFile, Digest, EditGroup, SizeGroup};
+pub use edit::EditKind;
+pub use functions::{Change, FunctionChange, demangled};
+pub use merge::{Keeping, Kept, Merged, merged};
+pub use outside::Outside;
+pub use test::Review;
+pub use words::Mark;
+
+#[cfg(test)]
+mod tests;

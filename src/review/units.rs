@@ -1,0 +1,81 @@
+//! A test cut into the pieces that a merge takes whole: blocks of checks, and single other lines.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::shape::Shapes;
+use super::side::{CheckLine, GLOBALS, Side, is_filler};
+use crate::filecheck::{Directive, Pattern, Piece};
+
+pub struct Unit<'a> {
+    /// The blank lines and lone comment markers above it.
+    pub filler: Range<usize>,
+    pub lines: Range<usize>,
+    /// Empty for a line that is no check.
+    pub checks: &'a [CheckLine<'a>],
+    /// The function that the checks are about, if any.
+    pub function: Option<&'a str>,
+    /// What it is known by in the other text.
+    pub key: [&'a str; 3],
+}
+
+/// The last unit has only filler.
+pub fn units<'a>(side: &'a Side<'a>, shapes: &'a Shapes) -> Vec<Unit<'a>> {
+    let mut units: Vec<Unit> = Vec::new();
+    let mut functions = FxHashMap::default();
+    let (mut next_check, mut first_check, mut end) = (0, 0, 0);
+    for (index, line) in side.lines.iter().enumerate().filter(|(_, line)| !is_filler(line)) {
+        let (filler, lines) = (std::mem::replace(&mut end, index + 1)..index, index..index + 1);
+        let check = side.checks.get(next_check).filter(|check| check.index == index);
+        next_check += usize::from(check.is_some());
+        let Some(check) = check.filter(|_| side.leads.binary_search_by_key(&index, |it| it.0).is_err()) else {
+            units.push(Unit { filler, lines, checks: &[], function: None, key: ["", line.trim(), ""] });
+            continue;
+        };
+        match units.last_mut().filter(|unit| unit.key[0] == check.prefix && check.opens.is_none()) {
+            Some(unit) => (unit.lines.end, unit.checks) = (end, &side.checks[first_check..next_check]),
+            None => {
+                first_check = next_check - 1;
+                functions.extend(check.opens.map(|name| (check.prefix, name)));
+                // Variables, attributes and metadata each have a section.
+                let start = shapes[check.shape].template.get(..1).filter(|_| check.opens == Some(GLOBALS));
+                let key = [check.prefix, check.opens.unwrap_or_default(), start.unwrap_or_default()];
+                let is_placeholder = shapes[check.shape].template == "{{.*}}";
+                let function = functions.get(check.prefix).copied().filter(|_| !is_placeholder);
+                units.push(Unit { filler, lines, checks: std::slice::from_ref(check), function, key });
+            }
+        }
+    }
+    let last = side.lines.len();
+    units.push(Unit { filler: end..last, lines: last..last, checks: &[], function: None, key: [""; 3] });
+    units
+}
+
+impl Unit<'_> {
+    /// Whether these checks, if they pass, pin as much of the output as `new` does.
+    pub fn covers(&self, new: &Self, shapes: &Shapes) -> bool {
+        let is_on_instruction = |check: &CheckLine| shapes[check.shape].study().opcode.is_some();
+        let has_instructions = new.function != Some(GLOBALS) && new.checks.iter().any(is_on_instruction);
+        let count = |unit: &Self| {
+            let pins = |check: &&CheckLine| {
+                matches!(check.directive, Directive::Plain | Directive::Next | Directive::Dag)
+                    && (!has_instructions
+                        || is_on_instruction(check)
+                        || shapes[check.shape].template.starts_with("Function Attrs"))
+            };
+            unit.checks.iter().filter(pins).count()
+        };
+        count(self) >= count(new)
+    }
+
+    /// FileCheck stops at the first label that fails, so asking it about each would take a run of it for each.
+    pub fn has_plausible_label(&self, new: &Self, shapes: &Shapes) -> bool {
+        let template = |check: &CheckLine| shapes[check.shape].template.as_str();
+        let Some(label) = self.checks.iter().find(|check| check.directive == Directive::Label) else { return true };
+        let heading = new.checks.iter().filter(|check| matches!(check.directive, Directive::Label | Directive::Same));
+        let heading: String = heading.flat_map(|check| template(check).split(' ')).collect();
+        let is_there = |piece: Piece| !matches!(piece, Piece::Text(text) if !heading.contains(&text.replace(' ', "")));
+        Pattern::new(template(label)).pieces().all(is_there)
+    }
+}
