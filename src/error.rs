@@ -55,6 +55,10 @@ pub enum Error {
     Rejected { line: usize, failure: ToolFailure },
     #[error("the RUN line's output varies from run to run, so the new checks would pass only by chance")]
     Varies { line: usize, failure: ToolFailure },
+    #[error("no function called `{0}` gets checks")]
+    NoSuchFunction(String),
+    #[error("the test does not pass with only that function updated")]
+    NotAlone { line: usize, failure: ToolFailure },
     #[error("the merge conflict holds more than generated checks")]
     MergeConflict { line: usize },
     #[error("the checks keep changing from one update to the next")]
@@ -124,6 +128,7 @@ impl Error {
             | Self::Unattributable { line }
             | Self::SharedWithHandWritten { line, .. }
             | Self::Rejected { line, .. }
+            | Self::NotAlone { line, .. }
             | Self::Varies { line, .. }
             | Self::MergeConflict { line }
             | Self::WouldLoseText { line } => Some(*line),
@@ -136,6 +141,7 @@ impl Error {
         match self {
             Self::Tool { failure, .. }
             | Self::Rejected { failure, .. }
+            | Self::NotAlone { failure, .. }
             | Self::Varies { failure, .. }
             | Self::Generator { failure } => Some(failure),
             _ => None,
@@ -182,6 +188,7 @@ impl Error {
                  after `UTC_ARGS: --disable`"
                     .into()
             }
+            Self::NotAlone { .. } => "update without --only".into(),
             Self::MergeConflict { .. } => "resolve it by hand, then update again".into(),
             Self::Unsettled => "hide output that varies with --filter-out or --replace-value-regex".into(),
             Self::EditedMeanwhile => "nothing was written; update it again".into(),

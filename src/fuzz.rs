@@ -94,7 +94,7 @@ fn regenerate(path: &Path, tools: &Parrot, toolchain: &Toolchain, random: &mut f
     let (file, arrangement) = (&source.parse(language), kind.about().arrangement);
     assert_eq!(file.edited(|_, line| Some(line.bytes.into())), tools.test);
     drop(syntax::without_conflict_markers(tools.test, language, arrangement));
-    drop((syntax::with_template_expanded(tools.test, language), crate::engine::changes(path, b"", tools.test)));
+    drop((syntax::with_template_expanded(tools.test, language), crate::review::Review::new(b"", tools.test)));
 
     let extra =
         ["", "--check-globals all --check-attributes", "--filter-out a", "--scrub-attributes --print-fixed-stack"];

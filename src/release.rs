@@ -25,6 +25,11 @@ impl Release {
         })
     }
 
+    /// The number of the first release of which `holds` is true.
+    pub fn first_where(holds: impl Fn(Self) -> bool) -> Option<u32> {
+        (Self::OLDEST.0..=Self::NEWEST.0).find(|&major| holds(Self(major)))
+    }
+
     pub fn is_after(self, major: u32) -> bool {
         self.0 > major
     }

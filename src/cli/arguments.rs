@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::formats::Kind;
+use crate::options::{Setting, option_named, parse_settings};
 use crate::report::Output;
 
 const EXAMPLES: &str = "\
@@ -205,7 +206,28 @@ pub struct Generation {
     /// Where RUN lines that share a prefix disagree, leave that function unchecked
     #[arg(long, conflicts_with = "split_prefixes")]
     pub allow_gaps: bool,
+    /// Write the smallest diff: keep blocks that still pass, and the names of variables
+    #[arg(long, overrides_with = "no_minimal")]
+    pub minimal: bool,
+    /// Write what upstream's scripts would, whatever utc.toml says
+    #[arg(long)]
+    pub no_minimal: bool,
+    /// Update only this function, and record nothing
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["set", "unset"])]
+    pub only: Vec<String>,
+    /// Put these options in the header, in place of any of the same name: --set '--version 6'
+    #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true, value_parser = parse_settings)]
+    pub set: Vec<Settings>,
+    /// Take this option out of the header: --unset=--function
+    #[arg(long, value_name = "OPTION", allow_hyphen_values = true, value_parser = option_named)]
+    pub unset: Vec<&'static str>,
+    /// Given by the links that stand in for upstream's scripts
+    #[arg(long, hide = true)]
+    pub as_script: bool,
 }
+
+/// One value of `--set`. Under its own name, clap does not take it for a list of values.
+type Settings = Vec<Setting>;
 
 fn parse_shard(text: &str) -> Result<(usize, usize), &'static str> {
     let numbers = text.split_once('/').and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));

@@ -54,6 +54,11 @@ impl Batch {
             toolchain: &surroundings.toolchain,
             release: self.common.tools.llvm_release.map(Release::nearest),
             settings,
+            set: &generation.set.concat(),
+            unset: &generation.unset,
+            only: &generation.only,
+            minimal: (generation.minimal || generation.no_minimal).then_some(generation.minimal),
+            is_script: generation.as_script,
             kind: generation.kind,
             force_update: generation.force_update,
             split_prefixes: generation.split_prefixes,
@@ -166,11 +171,12 @@ impl Batch {
         };
         report.state = match result.unwrap_or_else(|panic| Err(Error::Panic(message(panic)))) {
             Ok(state) => state,
-            Err(error @ (Error::NoRunLine | Error::NothingToGenerate | Error::UnknownScript { .. }))
-                if candidate.origin != Origin::Named =>
-            {
-                State::Skipped(error.to_string())
-            }
+            Err(
+                error @ (Error::NoRunLine
+                | Error::NothingToGenerate
+                | Error::NoSuchFunction(_)
+                | Error::UnknownScript { .. }),
+            ) if candidate.origin != Origin::Named => State::Skipped(error.to_string()),
             Err(error) => State::Refused(error),
         };
         report.quote_line_from(&bytes);
@@ -196,7 +202,7 @@ impl Batch {
         if is_current {
             return Ok(State::UpToDate);
         }
-        report.changes = proposal.changes;
+        report.review = *proposal.review.unwrap_or_default();
         report.patch =
             (self.mode == Mode::Diff).then(|| crate::report::patch(&report.path, test.bytes, &proposal.bytes));
         Ok(if self.mode == Mode::Write { State::Updated } else { State::Stale })

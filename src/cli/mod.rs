@@ -7,8 +7,8 @@ mod failures;
 mod files;
 mod git;
 mod hook;
-mod schedule;
 mod revisions;
+mod schedule;
 mod select;
 mod shims;
 mod task;
@@ -38,7 +38,10 @@ pub fn main() -> ExitCode {
 }
 
 fn run(cli: Cli, matches: &clap::ArgMatches) -> Result<Status> {
-    let settings = matches.subcommand().map(|(_, matches)| settings_of(matches)).unwrap_or_default();
+    let mut settings = matches.subcommand().map(|(_, matches)| settings_of(matches)).unwrap_or_default();
+    if let Command::Update { generation, .. } | Command::Check { generation, .. } = &cli.command {
+        settings.extend(generation.set.concat());
+    }
     // A bad value is one error, and not one for each test.
     if let version @ ..1 = Options::default().with(&settings)?.version() {
         return Err(Error::Usage(format!("`--version {version}` is not known: the first is 1")));

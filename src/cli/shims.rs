@@ -9,7 +9,7 @@ use crate::report::Status;
 
 /// The scripts that are not of one kind, each with the command that does its work.
 const OTHERS: [(&str, &[&str]); 3] = [
-    ("update_any_test_checks.py", &["update", "--update-only"]),
+    ("update_any_test_checks.py", &["update", "--as-script", "--update-only"]),
     ("update_test_body.py", &["body", "--quiet"]),
     ("update_test_prefix.py", &["tidy", "--prefixes-only"]),
 ];
@@ -19,7 +19,7 @@ pub fn translated(arguments: Vec<OsString>) -> Vec<OsString> {
     let name = arguments.first().and_then(|program| Path::new(program).file_name()?.to_str()).unwrap_or_default();
     let kind = Kind::all().find(|kind| kind.script_name() == Some(name));
     let start = match (&kind, OTHERS.iter().find(|(script, _)| *script == name)) {
-        (Some(kind), _) => vec!["update", "--kind", kind.about().name],
+        (Some(kind), _) => vec!["update", "--as-script", "--kind", kind.about().name],
         (_, Some((_, command))) => command.to_vec(),
         _ => return arguments,
     };

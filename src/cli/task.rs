@@ -32,6 +32,7 @@ impl Task {
     /// What the user types for it, without paths and options.
     pub fn command(&self) -> &'static str {
         match self {
+            Self::Update(Generation { minimal: true, .. }, _) => "utc update --minimal",
             Self::Update(..) => "utc update",
             Self::Tidy(Tidying::Remove) => "utc tidy",
             Self::Tidy(Tidying::RemoveAndMerge) => "utc tidy --merge",

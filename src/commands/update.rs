@@ -1,11 +1,13 @@
 //! `utc update` and `utc check`.
 
 use crate::engine::{
-    Note, Outcome, Proposal, Request, Test, Tester, approve, changes, check_output_repeats, regenerate,
+    Note, Outcome, Proposal, Request, Test, Tester, approve, check_output_repeats, minimised, options_without_effect,
+    regenerate, restricted, with_header_edited,
 };
 use crate::error::{Error, Result};
 use crate::formats::Kind;
 use crate::lit::Expectation;
+use crate::review::Review;
 use crate::syntax::{Preamble, without_conflict_markers};
 
 pub fn update(request: &Request, test: Test) -> Result<Outcome> {
@@ -13,22 +15,28 @@ pub fn update(request: &Request, test: Test) -> Result<Outcome> {
     if let Some(reason) = reason_to_skip(request, &preamble)? {
         return Ok(Outcome::Skipped(reason));
     }
+    let (original, edited) = (test.bytes, with_header_edited(request, test.bytes)?);
+    let test = edited.as_deref().map_or(test, |bytes| Test { bytes, is_on_disk: false, ..test });
     let mut tester = Tester::new(request, test)?;
     let merged = without_conflict_markers(test.bytes, tester.language, tester.kind.about().arrangement)?;
     let start = merged.as_deref().unwrap_or(test.bytes);
     let mut proposal = match tester.expectation(start)? {
         Expectation::Unsupported(reason) => return Ok(Outcome::Skipped(reason)),
-        _ if merged.is_none() && is_left_to_pass(&mut tester, &preamble)? => {
+        _ if merged.is_none() && edited.is_none() && is_left_to_pass(&mut tester, &preamble)? => {
             Proposal { notes: vec![Note::HeaderLacksFolder], ..Proposal::of(start.to_vec()) }
         }
         _ => regenerate(&mut tester, start, preamble.headers.is_empty())?,
     };
+    if !request.only.is_empty() {
+        proposal = restricted(&mut tester, start, proposal, request.only)?;
+    } else if request.is_minimal(test.config) {
+        proposal = minimised(&mut tester, start, proposal, edited.is_some())?;
+    }
+    proposal.notes.extend(options_without_effect(request, test, &proposal.bytes)?);
     proposal.notes.extend(merged.is_some().then_some(Note::ResolvedMergeConflict));
-    if proposal.bytes != test.bytes {
-        proposal.changes = changes(test.path, test.bytes, &proposal.bytes);
-        if proposal.hand_written_failure.is_none() {
-            check_output_repeats(&mut tester, start, &proposal.bytes, &proposal.changes)?;
-        }
+    proposal.review = (proposal.bytes != original).then(|| Review::new(original, &proposal.bytes).into());
+    if let Some(review) = proposal.review.as_ref().filter(|_| proposal.hand_written_failure.is_none()) {
+        check_output_repeats(&mut tester, start, &proposal.bytes, review)?;
     }
     approve(&mut tester, start, proposal)
 }

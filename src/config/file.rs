@@ -18,6 +18,7 @@ struct File {
     build_dir: Option<PathBuf>,
     new_test_options: String,
     allow_unused_prefixes: bool,
+    minimal: bool,
     exclude: Vec<String>,
     substitutions: BTreeMap<String, String>,
     features: BTreeMap<String, bool>,
@@ -75,6 +76,7 @@ fn parse(text: &str, folder: &Path) -> Result<Config, String> {
         tools: file.tools.into_iter().map(|(name, tool)| (name, name_of(tool))).collect(),
         new_test_settings: parse_settings(&file.new_test_options)
             .map_err(|problem| format!("new-test-options: {problem}"))?,
+        is_minimal: file.minimal,
         exclusions: Some(exclusions.build().map_err(|error| format!("exclude: {error}"))?),
     })
 }

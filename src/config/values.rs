@@ -16,6 +16,7 @@ pub struct Config {
     /// A project's own tools, each with the LLVM tool that it behaves like.
     pub tools: BTreeMap<String, &'static str>,
     pub new_test_settings: Vec<Setting>,
+    pub is_minimal: bool,
     pub(super) exclusions: Option<Gitignore>,
 }
 

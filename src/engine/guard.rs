@@ -1,10 +1,10 @@
 //! The last look at every command's result, independent of how it was made.
 
-use super::changes::FunctionChange;
 use super::note::Note;
 use super::tester::Tester;
 use crate::error::{Error, Result, ToolFailure};
 use crate::filecheck::Pattern;
+use crate::review::Review;
 use crate::syntax::{Line, NOTE, OldChecks, Source, TRAILER_NOTE, without_prefix_options};
 
 /// What a command would have a test hold.
@@ -14,7 +14,7 @@ pub struct Proposal {
     pub bytes: Vec<u8>,
     pub licence: Licence,
     pub notes: Vec<Note>,
-    pub changes: Vec<FunctionChange>,
+    pub review: Option<Box<Review>>,
     /// The number of a RUN line whose hand-written checks fail, and FileCheck's message.
     pub hand_written_failure: Option<(usize, ToolFailure)>,
 }

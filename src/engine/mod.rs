@@ -2,13 +2,14 @@
 //!
 //! Start with `driver.rs`. Processes are started only through the `Tester`.
 
-mod changes;
 mod draft;
 mod drafting;
 mod driver;
 mod groups;
 mod guard;
+mod header_options;
 mod headers;
+mod minimal;
 mod note;
 mod other_runs;
 mod request;
@@ -22,9 +23,10 @@ mod trailer;
 mod variation;
 mod verdict;
 
-pub use changes::{Change, FunctionChange, changes, checks_by_function, prefix_lists};
 pub use driver::regenerate;
 pub use guard::{Licence, Outcome, Proposal, approve};
+pub use header_options::{options_without_effect, with_header_edited};
+pub use minimal::{minimised, restricted};
 pub use note::{Note, Severity};
 pub use request::{Request, Test};
 pub use search::best_trial;

@@ -35,6 +35,8 @@ pub enum Note {
     OnlyVerified { line: usize },
     NotVerified { line: usize, reason: String },
     ExpectedToFail { fails: bool },
+    NoEffect { option: String, reason: String },
+    OtherFunctionsFail { line: usize },
 }
 
 impl Note {
@@ -47,6 +49,8 @@ impl Note {
             | Self::ChecksNothing
             | Self::OnlyVerified { .. }
             | Self::NotVerified { .. }
+            | Self::NoEffect { .. }
+            | Self::OtherFunctionsFail { .. }
             | Self::ExpectedToFail { .. } => Severity::Warning,
             _ => Severity::Info,
         }
@@ -54,7 +58,10 @@ impl Note {
 
     pub fn line(&self) -> Option<usize> {
         match self {
-            Self::Gap { line, .. } | Self::OnlyVerified { line } | Self::NotVerified { line, .. } => Some(*line),
+            Self::Gap { line, .. }
+            | Self::OnlyVerified { line }
+            | Self::OtherFunctionsFail { line }
+            | Self::NotVerified { line, .. } => Some(*line),
             _ => None,
         }
     }
@@ -105,7 +112,10 @@ impl fmt::Display for Note {
                 )
             }
             Self::OnlySomeFunctions(option) => {
-                write!(out, "other functions will not refresh until {option} leaves the header")
+                write!(
+                    out,
+                    "other functions will not refresh until --unset={option} takes it out of the header; --only records nothing"
+                )
             }
             Self::OnlyVerified { .. } => {
                 write!(out, "upstream's scripts skip this RUN line, so it is regenerated only when it fails")
@@ -118,6 +128,8 @@ impl fmt::Display for Note {
                 write!(out, "the generated checks match any output, as none of it has a place in the test")
             }
             Self::NotVerified { reason, .. } => write!(out, "this RUN line is not verified: {reason}"),
+            Self::NoEffect { option, reason } => write!(out, "`{option}` has no effect: {reason}"),
+            Self::OtherFunctionsFail { .. } => write!(out, "the checks of other functions fail; update without --only"),
             Self::ExpectedToFail { fails: true } => write!(out, "XFAIL applies, and FileCheck rejects the checks"),
             Self::ExpectedToFail { fails: false } => write!(out, "XFAIL applies, but FileCheck accepts the checks"),
         }

@@ -14,6 +14,16 @@ pub struct Request<'a> {
     pub toolchain: &'a Toolchain,
     pub release: Option<Release>,
     pub settings: &'a [Setting],
+    /// Those of `settings` that also replace the header's.
+    pub set: &'a [Setting],
+    /// The names of options to take out of the header.
+    pub unset: &'a [&'static str],
+    /// The functions to update, if not all.
+    pub only: &'a [String],
+    /// Nothing leaves it to `utc.toml`.
+    pub minimal: Option<bool>,
+    /// utc was started under the name of one of upstream's scripts.
+    pub is_script: bool,
     pub kind: Option<Kind>,
     pub force_update: bool,
     pub split_prefixes: bool,
@@ -37,6 +47,10 @@ pub struct Test<'a> {
 }
 
 impl Request<'_> {
+    pub fn is_minimal(&self, config: &Config) -> bool {
+        self.minimal.unwrap_or(config.is_minimal && !self.is_script)
+    }
+
     pub fn release(&self) -> Release {
         self.release.unwrap_or_else(|| self.toolchain.major().map_or(Release::NEWEST, Release::nearest))
     }

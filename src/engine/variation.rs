@@ -5,15 +5,16 @@
 
 use bstr::ByteSlice;
 
-use super::changes::{Change, FunctionChange};
 use super::tester::Tester;
 use crate::error::{Error, Result};
+use crate::review::{Change, Review};
 
 /// An order that follows addresses may repeat by chance.
 const EQUAL_RUNS: usize = 3;
 const MAX_RUNS: usize = 8;
 
-pub fn check_output_repeats(tester: &mut Tester, old: &[u8], new: &[u8], changes: &[FunctionChange]) -> Result<()> {
+pub fn check_output_repeats(tester: &mut Tester, old: &[u8], new: &[u8], review: &Review) -> Result<()> {
+    let changes = review.by_function();
     let has_new_function = changes.iter().any(|it| it.change == Change::Appeared && !it.gains_globals);
     let may_be_trimmed = changes.iter().any(|it| it.gains_globals) && !has_new_function;
     let unordered = |text: &[u8]| text.find_iter("-DAG:").count();

@@ -1,6 +1,6 @@
 //! What opt's analyses and loop passes print for each function.
 
-use super::format::{About, Candidate, Format};
+use super::format::{About, Candidate, Format, IR_OPTIONS};
 use super::ir::differ_only_in_names;
 use super::looks::{ANALYSIS, LOOP, Looks, VPLAN};
 use super::upstream::{Script, ToolPiece};
@@ -36,6 +36,7 @@ impl Format for Analyze {
             help: "Analyses printed by opt",
             tool: "opt",
             options: &["function"],
+            ignored_options: |_| [IR_OPTIONS, &["include-generated-funcs"]].concat(),
             script: Script {
                 name: "update_analyze_test_checks.py",
                 tool_piece: |it| {

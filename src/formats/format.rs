@@ -23,6 +23,8 @@ pub struct About {
     pub arrangement: Arrangement,
     /// The options of this kind alone, in the order in which its header lists them.
     pub options: &'static [&'static str],
+    /// Options that its header records, but that change no check.
+    pub ignored_options: fn(Release) -> Vec<&'static str>,
     /// The repairs that set an option which has an effect on this kind.
     pub repairs: &'static [Repair],
     /// The names of other kinds whose RUN lines this one's header serves too.
@@ -39,11 +41,17 @@ impl About {
         marker: None,
         arrangement: Arrangement::ByFunction,
         options: &[],
+        ignored_options: |_| Vec::new(),
         repairs: &[],
         also_serves: &[],
         script: Script::USUAL,
     };
 }
+
+/// Groups of the common options, by what a kind must have for them to take effect.
+pub const IR_OPTIONS: &[&str] =
+    &["replace-value-regex", "prefix-filecheck-ir-name", "global-value-regex", "global-hex-value-regex"];
+pub const FILTERS: &[&str] = &["filter", "filter-out", "filter-out-after"];
 
 /// A run that may get generated checks.
 pub struct Candidate<'a> {

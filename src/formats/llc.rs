@@ -1,7 +1,7 @@
 //! Assembly from llc, and machine IR from those of the same test's RUN lines that stop early.
 
 use super::asm::{ASSEMBLY, SELECTION, is_assembly};
-use super::format::{About, Candidate, Format};
+use super::format::{About, Candidate, Format, IR_OPTIONS};
 use super::looks::Looks;
 use super::mir::MIR;
 use super::tools::Tools;
@@ -33,6 +33,7 @@ impl Format for Llc {
             ],
             repairs: &[Repair::IncludeGeneratedFuncs],
             also_serves: &["mir"],
+            ignored_options: |_| [IR_OPTIONS, &["extra_scrub"]].concat(),
             script: Script {
                 name: "update_llc_test_checks.py",
                 tool_piece: |_| ToolPiece::BeforeFileCheck,

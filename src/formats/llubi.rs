@@ -1,6 +1,6 @@
 //! Traces from llubi, checked line by line below the code.
 
-use super::format::{About, Candidate, Format};
+use super::format::{About, Candidate, FILTERS, Format, IR_OPTIONS};
 use super::tools::Tools;
 use super::upstream::{Script, ToolPiece};
 use crate::error::Result;
@@ -21,6 +21,7 @@ impl Format for Llubi {
             tool: "llubi",
             arrangement: Arrangement::AtEnd,
             options: &["tool"],
+            ignored_options: |_| [IR_OPTIONS, &["include-generated-funcs"], FILTERS].concat(),
             script: Script {
                 name: "update_llubi_test_checks.py",
                 tool_piece: |_| ToolPiece::First,

@@ -1,6 +1,6 @@
 //! GlobalISel's value tracking, from llc.
 
-use super::format::{About, Candidate, Format};
+use super::format::{About, Candidate, FILTERS, Format, IR_OPTIONS};
 use super::ir::differ_only_in_names;
 use super::looks::Looks;
 use super::mir;
@@ -31,6 +31,7 @@ impl Format for ValueTracking {
             help: "GlobalISel value tracking from llc",
             tool: "llc",
             language: Language::Mir,
+            ignored_options: |_| [IR_OPTIONS, &["include-generated-funcs"], FILTERS].concat(),
             script: Script { name: "update_givaluetracking_test_checks.py", ..mir::SCRIPT },
             ..About::USUAL
         }

@@ -2,7 +2,7 @@
 
 use super::table::{Effect, SPECS};
 use super::values::{FilterAction, Globals, Options};
-use super::words::split_words;
+use super::words::{bare_if_possible, quoted};
 
 impl Options {
     /// The words after `UTC_ARGS:`: each of the options with these `names` that is not at its default.
@@ -54,24 +54,6 @@ impl Options {
             [name.to_owned(), quoted(filter.pattern.as_str())]
         })
     }
-}
-
-fn reads_back_as(written: &str, value: &str) -> bool {
-    split_words(written).is_ok_and(|words| words == [value])
-}
-
-/// Upstream escapes nothing, so neither do we, unless the value would then be read back as another.
-fn quoted(value: &str) -> String {
-    let plain = format!("\"{value}\"");
-    if reads_back_as(&plain, value) {
-        plain
-    } else {
-        format!("\"{}\"", value.replace('\\', r"\\").replace('"', "\\\""))
-    }
-}
-
-fn bare_if_possible(value: &str) -> String {
-    if reads_back_as(value, value) { value.to_owned() } else { quoted(value) }
 }
 
 fn quoted_list<'a>(values: impl Iterator<Item = &'a str>) -> Option<Vec<String>> {

@@ -7,7 +7,7 @@ mod user_regex;
 mod values;
 mod words;
 
-pub use table::{Setting, arguments, common_options, parse_settings, settings_of};
+pub use table::{Setting, arguments, common_options, option_named, parse_settings, settings_of};
 pub use timeline::Timeline;
 pub use user_regex::UserRegex;
 pub use values::{FilterAction, Globals, Options};

@@ -6,7 +6,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command};
 
 use super::user_regex::UserRegex;
 use super::values::{Filter, FilterAction, Globals, Options};
-use super::words::split_words;
+use super::words::{bare_if_possible, split_words};
 use crate::error::{Error, Result};
 
 type Field<T> = fn(&mut Options) -> &mut T;
@@ -47,7 +47,7 @@ pub fn common_options() -> impl Iterator<Item = &'static str> {
 #[rustfmt::skip]
 pub(super) const SPECS: &[Spec] = &[
     spec("tool", Effect::Text("NAME", |o| &mut o.tool), "Generate checks for the RUN lines of this tool, which behaves like the usual one"),
-    spec("function", Effect::Text("NAME", |o| &mut o.function), "Update only this function"),
+    spec("function", Effect::Text("NAME", |o| &mut o.function), "Update only this function, now and in later updates"),
     spec("clang-args", Effect::ClangArgs, "More arguments for clang, separated by spaces"),
     spec("functions", Effect::Patterns(|o| &mut o.functions), "Update only the functions that match one of these"),
     flag("x86_extra_scrub", |o| &mut o.x86_extra_scrub, "Recorded in the header; has no effect"),
@@ -148,6 +148,22 @@ impl Setting {
         }
         Ok(())
     }
+}
+
+/// As it could be typed.
+impl std::fmt::Display for Setting {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "--{}", self.name())?;
+        let mut values = self.values.iter().filter(|value| !value.is_empty());
+        values.try_for_each(|value| write!(out, " {}", bare_if_possible(value)))
+    }
+}
+
+/// The name of the option that `word` spells out, with or without its dashes.
+pub fn option_named(word: &str) -> Result<&'static str, String> {
+    let name = if word == "-p" { "preserve-names" } else { word.trim_start_matches('-') };
+    let known = SPECS.iter().map(|spec| spec.name).find(|known| *known == name);
+    known.ok_or_else(|| "expected the name of an option that a header records, such as --function".into())
 }
 
 impl Options {

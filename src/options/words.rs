@@ -31,6 +31,24 @@ pub fn split_words(text: &str) -> Result<Vec<String>, String> {
     Ok(words)
 }
 
+fn reads_back_as(written: &str, value: &str) -> bool {
+    split_words(written).is_ok_and(|words| words == [value])
+}
+
+/// Upstream escapes nothing, so neither do we, unless the value would then be read back as another.
+pub fn quoted(value: &str) -> String {
+    let plain = format!("\"{value}\"");
+    if reads_back_as(&plain, value) {
+        plain
+    } else {
+        format!("\"{}\"", value.replace('\\', r"\\").replace('"', "\\\""))
+    }
+}
+
+pub fn bare_if_possible(value: &str) -> String {
+    if reads_back_as(value, value) { value.to_owned() } else { quoted(value) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::split_words;

@@ -17,8 +17,9 @@ pub fn report(report: &Report, fixing_command: &str) -> String {
         format!("::{level} file={file},line={},title=utc::{}\n", line.unwrap_or(1), escaped(&paragraphs.join("\n")))
     };
     let details = |failure: &ToolFailure| [failure.command.clone(), failure.stderr.clone()];
-    let with_changes =
-        |heading: String| [heading].into_iter().chain(report.changes.iter().take(10).map(described)).collect();
+    let with_changes = |heading: String| {
+        [heading].into_iter().chain(report.review.by_function().iter().take(10).map(described)).collect()
+    };
     let mut text = match &report.state {
         State::Refused(error) => {
             let paragraphs = [error.to_string()]

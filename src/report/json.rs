@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::record::{Report, State};
 use super::summary::{Status, Summary};
 use super::text::HAND_WRITTEN_FAILURE;
-use crate::engine::{Change, Severity};
+use crate::engine::Severity;
 use crate::error::ToolFailure;
 use crate::run::Toolchain;
 
@@ -28,14 +28,8 @@ pub fn report(report: &Report, is_first: bool) -> String {
         let level = if note.severity() == Severity::Warning { "warning" } else { "info" };
         json!({"level": level, "line": note.line(), "message": note.to_string()})
     });
-    let functions = report.changes.iter().map(|function| {
-        let change = match function.change {
-            Change::Changed => "changed",
-            Change::Appeared => "appeared",
-            Change::Vanished => "vanished",
-            Change::Renamed => "renamed",
-        };
-        json!({"name": function.name, "change": change, "before": function.instructions[0], "after": function.instructions[1]})
+    let functions = report.review.by_function().into_iter().map(|function| {
+        json!({"name": function.name, "change": function.change, "before": function.instructions[0], "after": function.instructions[1]})
     });
     let value = json!({
         "path": report.path.to_string_lossy(),

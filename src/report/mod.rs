@@ -1,5 +1,6 @@
 //! Outcomes into text, JSON and annotations.
 
+mod closing;
 mod github;
 mod json;
 mod patch;

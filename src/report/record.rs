@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::engine::{FunctionChange, Note};
+use crate::engine::Note;
 use crate::error::{Error, ToolFailure};
+use crate::review::Review;
 
 pub enum State {
     UpToDate,
@@ -18,7 +19,7 @@ pub struct Report {
     pub state: State,
     pub notes: Vec<Note>,
     pub hand_written_failure: Option<(usize, ToolFailure)>,
-    pub changes: Vec<FunctionChange>,
+    pub review: Review,
     pub patch: Option<Vec<u8>>,
     /// The text of the line that an error is about.
     pub quoted_line: Option<String>,
@@ -33,7 +34,7 @@ impl Report {
             state,
             notes: Vec::new(),
             hand_written_failure: None,
-            changes: Vec::new(),
+            review: Review::default(),
             patch: None,
             quoted_line: None,
             commands: Vec::new(),

@@ -8,9 +8,12 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::record::{Report, State};
 use super::style::{Medium, Output};
 use super::summary::{Status, Summary};
-use super::{github, json, patch, text};
+use super::{closing, github, json, patch, text};
 use crate::error::{Error, Result};
 use crate::run::{Toolchain, is_interrupted};
+
+/// With more tests than this, a list of functions for each would bury the summary.
+const FEW_TESTS: usize = 5;
 
 pub struct Reporter<'a> {
     output: &'a Output,
@@ -57,21 +60,25 @@ impl<'a> Reporter<'a> {
         }
         while let Some(report) = self.pending.remove(&self.next) {
             self.next += 1;
-            self.show(&report);
+            self.show(report);
         }
     }
 
-    fn show(&mut self, report: &Report) {
+    fn show(&mut self, mut report: Report) {
         if matches!(report.state, State::Refused(Error::Interrupted)) {
             return;
         }
         let output = self.output;
+        if output.format == Medium::Text && !output.verbose {
+            self.summary.drop_repeated_notes(&mut report.notes);
+        }
         let (message, product) = match output.format {
-            Medium::Text => {
-                (text::report(report, output), report.patch.as_deref().map(patch::for_stdout).unwrap_or_default())
-            }
-            Medium::Json => (String::new(), json::report(report, self.summary.is_empty()).into_bytes()),
-            Medium::Github => (String::new(), github::report(report, self.summary.command).into_bytes()),
+            Medium::Text => (
+                text::report(&report, output, output.verbose || self.sizes.len() <= FEW_TESTS),
+                report.patch.as_deref().map(patch::for_stdout).unwrap_or_default(),
+            ),
+            Medium::Json => (String::new(), json::report(&report, self.summary.is_empty()).into_bytes()),
+            Medium::Github => (String::new(), github::report(&report, self.summary.command).into_bytes()),
         };
         self.summary.count(report);
         let progress = self.progress.clone().filter(|_| !message.is_empty() || !product.is_empty());
@@ -94,14 +101,14 @@ impl<'a> Reporter<'a> {
 
     pub fn finish(mut self, toolchain: Option<&Toolchain>) -> Result<Status> {
         self.progress.take().into_iter().for_each(|progress| progress.finish_and_clear());
-        std::mem::take(&mut self.pending).values().for_each(|report| self.show(report));
+        std::mem::take(&mut self.pending).into_values().for_each(|report| self.show(report));
         let output = self.output;
         let status = if is_interrupted() { Status::Interrupted } else { self.summary.status(output.deny_warnings) };
         if output.format == Medium::Json {
             self.print(json::closing(&self.summary, toolchain, status).as_bytes());
         }
         if !output.quiet {
-            say(&text::summary(&self.summary, toolchain, status, output.format == Medium::Text));
+            say(&closing::text(&self.summary, toolchain, status, output));
         }
         // A reader that has seen enough is no error.
         match self.stdout_error.filter(|error| error.kind() != ErrorKind::BrokenPipe) {

@@ -1,12 +1,13 @@
-//! The totals of a run, kept in constant space.
+//! The totals of a run.
 
 use std::path::PathBuf;
 use std::time::Instant;
 
 use super::record::{Report, State};
-use crate::engine::{Change, FunctionChange, Note, Severity};
+use crate::engine::{Note, Severity};
+use crate::error::Error;
+use crate::review::Digest;
 
-const MAX_GROWTHS: usize = 10;
 const MAX_NAMED: usize = 20;
 
 /// How a run ends. A worse status is a greater one.
@@ -32,10 +33,20 @@ pub struct Counts {
     pub only_renamed: usize,
 }
 
+pub struct Failure {
+    pub path: PathBuf,
+    /// What to run on it next.
+    pub command: String,
+    pub cause: String,
+}
+
 pub struct Summary {
     pub counts: Counts,
-    /// The largest first.
-    pub growths: Vec<(PathBuf, FunctionChange)>,
+    pub digest: Digest,
+    /// The tests that are refused or still fail.
+    pub failures: Vec<Failure>,
+    /// Each option that had no effect, with the reason, and the number of tests.
+    pub idle_options: Vec<(Note, usize)>,
     /// What would mend a stale test, without its path.
     pub command: &'static str,
     /// The first stale tests, or all of them for the hook.
@@ -49,7 +60,9 @@ impl Summary {
     pub fn new(command: &'static str, is_for_hook: bool, verifies: bool) -> Self {
         Self {
             counts: Counts::default(),
-            growths: Vec::new(),
+            digest: Digest::default(),
+            failures: Vec::new(),
+            idle_options: Vec::new(),
             command,
             stale_paths: Vec::new(),
             is_for_hook,
@@ -67,7 +80,7 @@ impl Summary {
         self.total() == 0
     }
 
-    pub fn count(&mut self, report: &Report) {
+    pub fn count(&mut self, report: Report) {
         let counts = &mut self.counts;
         *match report.state {
             State::UpToDate => &mut counts.up_to_date,
@@ -80,22 +93,48 @@ impl Summary {
         counts.unverified_run_lines +=
             report.notes.iter().filter(|note| matches!(note, Note::NotVerified { .. })).count();
         counts.warnings += report.notes.iter().filter(|note| note.severity() == Severity::Warning).count();
-        counts.only_renamed +=
-            usize::from(!report.changes.is_empty() && report.changes.iter().all(|it| it.change == Change::Renamed));
+        counts.only_renamed += usize::from(report.review.is_only_renamed());
         if matches!(report.state, State::Stale) && (self.is_for_hook || self.stale_paths.len() < MAX_NAMED) {
             self.stale_paths.push(report.path.clone());
         }
-        let grown =
-            report.changes.iter().filter(|it| it.change == Change::Changed && it.growth() > 0).take(MAX_GROWTHS);
-        self.growths.extend(grown.map(|change| (report.path.clone(), change.clone())));
-        self.growths.sort_by_key(|(_, change)| std::cmp::Reverse(change.growth()));
-        self.growths.truncate(MAX_GROWTHS);
+        self.failures.extend(self.failure(&report));
+        if matches!(report.state, State::Updated | State::Stale) {
+            self.digest.add(report.path, report.review);
+        }
+    }
+
+    /// Takes out the warnings about options that an earlier test has had, as a folder would have thousands.
+    pub fn drop_repeated_notes(&mut self, notes: &mut Vec<Note>) {
+        notes.retain(|note| match self.idle_options.iter_mut().find(|(known, _)| known == note) {
+            Some((_, count)) => {
+                *count += 1;
+                false
+            }
+            None => {
+                self.idle_options.extend(matches!(note, Note::NoEffect { .. }).then(|| (note.clone(), 1)));
+                true
+            }
+        });
+    }
+
+    fn failure(&self, report: &Report) -> Option<Failure> {
+        let others_fail = report.notes.iter().any(|note| matches!(note, Note::OtherFunctionsFail { .. }));
+        let (command, cause) = match &report.state {
+            State::Refused(Error::Conflicts(_)) => {
+                (format!("{} --split-prefixes", self.command), "RUN lines that share a prefix disagree".into())
+            }
+            State::Refused(error) => (self.command.into(), error.to_string().lines().next()?.to_owned()),
+            _ if report.hand_written_failure.is_some() => ("utc mend".into(), "hand-written checks fail".into()),
+            _ if others_fail => (self.command.into(), "the checks of other functions fail".into()),
+            _ => return None,
+        };
+        Some(Failure { path: report.path.clone(), command, cause })
     }
 
     pub fn status(&self, denies_warnings: bool) -> Status {
         if self.counts.refused > 0 || (denies_warnings && self.counts.warnings > 0) {
             Status::Failed
-        } else if self.counts.stale + self.counts.hand_kept_failures > 0 {
+        } else if self.counts.stale + self.failures.len() > 0 {
             Status::Stale
         } else {
             Status::Done

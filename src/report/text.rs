@@ -6,27 +6,26 @@ use anstyle::{AnsiColor, Style};
 
 use super::record::{Report, State};
 use super::style::Output;
-use super::summary::{Status, Summary};
-use crate::engine::{Change, FunctionChange, Severity};
+use crate::engine::Severity;
 use crate::error::{Error, ToolFailure};
-use crate::run::Toolchain;
-use crate::text::{counted, quoted};
+use crate::review::{Change, FunctionChange};
+use crate::text::counted;
 
-const ERROR: Style = AnsiColor::Red.on_default().bold();
-const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+pub const ERROR: Style = AnsiColor::Red.on_default().bold();
+pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 const GOOD: Style = AnsiColor::Green.on_default().bold();
-const MARGIN: Style = AnsiColor::Blue.on_default().bold();
-const DIM: Style = Style::new().dimmed();
+pub const MARGIN: Style = AnsiColor::Blue.on_default().bold();
+pub const DIM: Style = Style::new().dimmed();
 const MAX_FUNCTIONS: usize = 8;
 
 pub const HAND_WRITTEN_FAILURE: &str = "hand-written checks fail, which utc never edits";
 
 /// Text from a test or a tool must not steer the terminal.
-fn harmless(text: &str) -> String {
+pub fn harmless(text: &str) -> String {
     text.chars().map(|c| if c.is_control() && c != '\n' && c != '\t' { '\u{fffd}' } else { c }).collect()
 }
 
-fn shown(path: &Path) -> String {
+pub fn shown(path: &Path) -> String {
     harmless(&path.to_string_lossy())
 }
 
@@ -38,8 +37,9 @@ fn help(error: &Error) -> String {
     error.help().map_or(String::new(), |help| format!("  {MARGIN}help:{MARGIN:#} {}\n", harmless(&help)))
 }
 
-pub fn report(report: &Report, output: &Output) -> String {
+pub fn report(report: &Report, output: &Output, lists_functions: bool) -> String {
     let path = shown(&report.path);
+    let functions = if lists_functions { report.review.by_function() } else { Vec::new() };
     let mut text: String =
         report.commands.iter().map(|command| format!("{DIM}{}{DIM:#}\n", harmless(command))).collect();
     match &report.state {
@@ -56,12 +56,8 @@ pub fn report(report: &Report, output: &Output) -> String {
         State::UpToDate if output.verbose => text += &format!("{DIM}up to date{DIM:#} {path}\n"),
         State::UpToDate => {}
         State::Skipped(reason) => text += &format!("{DIM}skipped{DIM:#} {path}: {}\n", harmless(reason)),
-        State::Updated => {
-            text += &format!("{GOOD}updated{GOOD:#} {path}\n{}", changes(&report.changes, output.verbose))
-        }
-        State::Stale => {
-            text += &format!("{WARNING}stale{WARNING:#} {path}\n{}", changes(&report.changes, output.verbose))
-        }
+        State::Updated => text += &format!("{GOOD}updated{GOOD:#} {path}\n{}", changes(&functions, output.verbose)),
+        State::Stale => text += &format!("{WARNING}stale{WARNING:#} {path}\n{}", changes(&functions, output.verbose)),
     }
     let (infos, warnings): (Vec<_>, Vec<_>) =
         report.notes.iter().filter(|_| !output.quiet).partition(|it| it.severity() == Severity::Info);
@@ -114,66 +110,4 @@ fn changes(changes: &[FunctionChange], shows_all: bool) -> String {
         (!renamed.is_empty()).then(|| format!("only renamed variables in {}", counted(renamed.len(), "function"))),
     );
     lines.iter().map(|line| format!("  {line}\n")).collect()
-}
-
-pub fn summary(summary: &Summary, toolchain: Option<&Toolchain>, status: Status, has_details: bool) -> String {
-    let counts = &summary.counts;
-    let mut text = String::new();
-    if has_details && counts.updated + counts.stale > 1 && !summary.growths.is_empty() {
-        text += "\nLargest growth in instructions:\n";
-        for (path, change) in &summary.growths {
-            let [before, after] = change.instructions;
-            text += &format!(
-                "{WARNING}{:+6}{WARNING:#}  {} in {} ({before} → {after})\n",
-                change.growth(),
-                harmless(&change.name),
-                shown(path)
-            );
-        }
-        text.push('\n');
-    }
-    if has_details && counts.stale > 0 {
-        text += &format!("{MARGIN}to fix:{MARGIN:#} {}\n", harmless(&fixing_command(summary)));
-    }
-    if let Some(newer) = toolchain.and_then(Toolchain::likelier_install) {
-        text += &format!(
-            "{WARNING}warning:{WARNING:#} these tools are old; for newer ones, pass --llvm-bin {}\n",
-            shown(&newer)
-        );
-    }
-    let parts = [
-        (counts.updated, "updated"),
-        (counts.stale, "stale"),
-        (counts.only_renamed, "of those only renamed"),
-        (counts.up_to_date, "up to date"),
-        (counts.skipped, "skipped"),
-        (counts.refused, "refused"),
-        (counts.hand_kept_failures, "with failing hand-written checks"),
-    ];
-    let mut parts: Vec<String> =
-        parts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
-    parts.extend(summary.is_empty().then(|| "no generated tests".into()));
-    parts.extend(
-        (counts.unverified_run_lines > 0)
-            .then(|| format!("{} not verified", counted(counts.unverified_run_lines, "RUN line"))),
-    );
-    parts.extend((!summary.verifies).then(|| "nothing verified (--no-verify)".into()));
-    parts.extend((status == Status::Interrupted).then(|| "interrupted".into()));
-    let tools = toolchain.map_or(String::new(), |toolchain| format!(", {}", toolchain.description()));
-    text + &format!("{} {DIM}({:.2} s{tools}){DIM:#}", parts.join(", "), summary.start.elapsed().as_secs_f64())
-}
-
-fn fixing_command(summary: &Summary) -> String {
-    let is_misread = |path: &Path| path.to_string_lossy().starts_with(['-', '@']);
-    let word = |path: &std::path::PathBuf| {
-        quoted(if is_misread(path) { Path::new(".").join(path) } else { path.clone() }.as_os_str())
-    };
-    let paths = summary.stale_paths.iter().map(word).collect::<Vec<_>>().join(" ");
-    match summary.command {
-        command if summary.is_for_hook => format!("{command} {paths} && git add {paths}"),
-        command if summary.stale_paths.len() < summary.counts.stale => {
-            format!("{command}, with the same paths and options")
-        }
-        command => format!("{command} {paths}"),
-    }
 }

@@ -21,7 +21,7 @@ mod words;
 pub use digest::{ChangedFile, Digest, EditGroup, SizeGroup};
 pub use edit::EditKind;
 pub use functions::{Change, FunctionChange, demangled};
-pub use merge::{Keeping, Kept, Merged, merged};
+pub use merge::{Keeping, Merged, merged};
 pub use outside::Outside;
 pub use test::Review;
 pub use words::Mark;

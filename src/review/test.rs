@@ -62,7 +62,7 @@ impl Review {
         let merged = by_name.into_values().filter_map(|all| {
             let most = all.iter().max_by_key(|it| (it.growth() > 0, it.growth().unsigned_abs(), Reverse(it.change)))?;
             let change = if all.iter().all(|it| it.change == most.change) { most.change } else { Change::Changed };
-            Some(FunctionChange { change, ..(*most).clone() })
+            Some(FunctionChange { change, gains_globals: all.iter().any(|it| it.gains_globals), ..(*most).clone() })
         });
         let mut merged: Vec<FunctionChange> = merged.collect();
         merged.sort_by(|a, b| (a.change, b.growth(), &a.name).cmp(&(b.change, a.growth(), &b.name)));

@@ -26,6 +26,15 @@ impl Rejection {
         self.failure.stderr.contains("no check strings found")
     }
 
+    /// The index of each line whose check fails, and whether that is for want of a variable.
+    pub fn failing_checks(&self) -> impl Iterator<Item = (usize, bool)> {
+        self.failure.stderr.lines().filter_map(|line| {
+            let (place, message) = line.split_once(": error: ")?;
+            let number: usize = place.rsplit(':').nth(1)?.parse().ok()?;
+            Some((number.checked_sub(1)?, message.starts_with("undefined variable")))
+        })
+    }
+
     /// A variable of the failing check holds a space outside quotes.
     pub fn captured_more_than_a_name(&self) -> bool {
         let mut values = self.failure.stderr.lines().filter_map(|line| line.split_once("\" equal to \""));

@@ -2,6 +2,8 @@
 
 use std::io::BufRead;
 
+use bstr::ByteSlice;
+
 use super::file::{BYTE_ORDER_MARK, TestFile};
 use crate::error::{Error, Result};
 use crate::options::{Setting, parse_settings};
@@ -23,7 +25,8 @@ pub struct Header {
     /// Our own header names a kind of test, where upstream's go by their scripts.
     pub kind: Option<String>,
     format_version: Option<String>,
-    arguments: String,
+    /// What follows `UTC_ARGS:`.
+    pub arguments: String,
 }
 
 /// What the comments above a test's first line of code say.
@@ -55,6 +58,17 @@ impl Header {
     /// What wrote the checks, for a message.
     pub fn author(&self) -> String {
         self.kind.as_ref().map_or_else(|| self.script.clone(), |kind| format!("{OWN_COMMAND} --kind {kind}"))
+    }
+
+    /// `test` with another script and other arguments in this header.
+    pub fn with_command(&self, test: &[u8], command: &str) -> Vec<u8> {
+        let mut lines: Vec<&[u8]> = test.lines_with_terminator().collect();
+        let line = lines[self.line];
+        let start = line.find(NOTE).map_or(0, |at| at + NOTE.len());
+        let end = line.trim_ascii_end().strip_suffix(b"*/").unwrap_or(line).trim_ascii_end().len().max(start);
+        let edited = [&line[..start], command.as_bytes(), &line[end..]].concat();
+        lines[self.line] = &edited;
+        lines.concat()
     }
 
     pub fn settings(&self) -> Result<Vec<Setting>> {

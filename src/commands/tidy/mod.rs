@@ -1,5 +1,6 @@
 //! Removes what checks nothing, and lets RUN lines with identical checks share them.
 
+mod checked;
 mod command;
 mod merge;
 mod remove;

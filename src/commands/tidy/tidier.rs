@@ -1,6 +1,7 @@
 //! What the edits of `utc tidy` share.
 
-use crate::engine::{Tester, checks_by_function, prefix_lists, regenerate};
+use super::checked::{checks_by_function, prefix_lists};
+use crate::engine::{Tester, regenerate};
 use crate::error::{Error, Result};
 use crate::filecheck::Pattern;
 use crate::lit::named_prefixes;

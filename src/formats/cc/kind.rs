@@ -29,6 +29,7 @@ impl Format for Cc {
                 "check-globals",
             ],
             repairs: REPAIRS,
+            ignored_options: |_| vec!["x86_extra_scrub"],
             script: Script {
                 name: "update_cc_test_checks.py",
                 tool_piece: |_| ToolPiece::FirstAmong(&["%clang", "%clang_cc1", "%clangxx"]),

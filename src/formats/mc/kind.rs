@@ -8,7 +8,7 @@ use super::answers::answers;
 use super::batch::Answer;
 use super::checks::InstructionChecks;
 use crate::error::Result;
-use crate::formats::format::{About, Candidate, Format};
+use crate::formats::format::{About, Candidate, FILTERS, Format, IR_OPTIONS};
 use crate::formats::tools::Tools;
 use crate::formats::upstream::{Script, ToolPiece};
 use crate::generate::{Filled, Job, Notation, Prefixes, Reader, Repair, Slots};
@@ -29,6 +29,7 @@ impl Format for Mc {
             language: Language::Assembly,
             arrangement: Arrangement::BelowEachLine,
             options: &["tool", "default-march", "unique", "sort"],
+            ignored_options: |_| [IR_OPTIONS, &["include-generated-funcs"], FILTERS].concat(),
             script: Script {
                 name: "update_mc_test_checks.py",
                 tool_piece: |_| ToolPiece::First,

@@ -2,7 +2,7 @@
 
 use super::block::MIR;
 use crate::error::Result;
-use crate::formats::format::{About, Candidate, Format};
+use crate::formats::format::{About, Candidate, FILTERS, Format, IR_OPTIONS};
 use crate::formats::looks::Looks;
 use crate::formats::tools::Tools;
 use crate::formats::upstream::Script;
@@ -33,6 +33,9 @@ impl Format for Mir {
             tool: "llc",
             language: Language::Mir,
             options: &["print-fixed-stack"],
+            ignored_options: |release| {
+                [IR_OPTIONS, &["include-generated-funcs"], if release.filters_mir() { &[] } else { FILTERS }].concat()
+            },
             script: SCRIPT,
             ..About::USUAL
         }

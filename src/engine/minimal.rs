@@ -1,0 +1,123 @@
+//! `--minimal` and `--only`: puts old checks back into a finished update, as far as FileCheck allows.
+
+use std::sync::Arc;
+
+use super::drafting::draft;
+use super::guard::Proposal;
+use super::note::{Note, Severity};
+use super::search::best_trial;
+use super::tester::Tester;
+use crate::error::{Error, Result};
+use crate::lit::Expectation;
+use crate::review::{Keeping, Merged, demangled, merged};
+use crate::run::Rejection;
+use crate::syntax::Preamble;
+
+/// A stale block may hide the next, where that uses its variables.
+const MAX_ROUNDS: usize = 12;
+
+/// The smallest change to `old` that passes and covers what `plain` does. At worst, that is `plain`.
+pub fn minimised(tester: &mut Tester, old: &[u8], plain: Proposal, is_header_edited: bool) -> Result<Proposal> {
+    if plain.bytes == old {
+        return Ok(plain);
+    }
+    let has_verdict = has_verdict(tester, old)?;
+    if has_verdict && plain.hand_written_failure.is_none() {
+        // Another header asks for other checks.
+        let blocks = !is_header_edited && has_same_header(old, &plain.bytes);
+        let keeping = Keeping { blocks, layout: true, ..Keeping::default() };
+        if let Ok((merged, rejections)) = search(tester, old, &plain, keeping)
+            && rejections.is_empty()
+        {
+            return Ok(with_bytes(plain, old, merged.bytes));
+        }
+    }
+    // Other names move no line, and change nothing that FileCheck matches.
+    let renamed = merged(old, &plain.bytes, &Keeping::default()).bytes;
+    let mut failing = |text: &[u8]| tester.rejections(text, text, None).map(|it| it.len());
+    let holds = !has_verdict || failing(&renamed)? <= failing(&plain.bytes)?;
+    Ok(if holds { with_bytes(plain, old, renamed) } else { plain })
+}
+
+/// `old`, with the checks that `plain` has for the functions called `names`, mangled or not.
+pub fn restricted(tester: &mut Tester, old: &[u8], plain: Proposal, names: &[String]) -> Result<Proposal> {
+    let is_named = |function: &str| {
+        let readable = demangled(function);
+        names
+            .iter()
+            .any(|name| [function, &readable, readable.split('(').next().unwrap_or_default()].contains(&name.as_str()))
+    };
+    let blocks = tester.request.is_minimal(tester.test.config) && has_verdict(tester, old)?;
+    let keeping = Keeping { blocks, layout: true, only: Some(&is_named), ..Keeping::default() };
+    let (merged, rejections) = search(tester, old, &plain, keeping)?;
+    if !merged.has_function {
+        return Err(Error::NoSuchFunction(names.join("`, `")));
+    }
+    let mut proposal = with_bytes(plain, old, merged.bytes.clone());
+    if let Some(first) = rejections.first().filter(|_| proposal.hand_written_failure.is_none()) {
+        let line = tester.line_of(first.run);
+        let is_elsewhere =
+            |index: usize| merged.kept.iter().any(|it| it.is_of_other_function && it.lines.contains(&index));
+        let others_fail = rejections.iter().flat_map(Rejection::failing_checks).any(|(index, _)| is_elsewhere(index));
+        if !others_fail || tester.rejections(old, old, None)?.is_empty() {
+            return Err(Error::NotAlone { line, failure: first.failure.clone() });
+        }
+        proposal.notes.push(Note::OtherFunctionsFail { line });
+    }
+    Ok(proposal)
+}
+
+fn has_verdict(tester: &mut Tester, text: &[u8]) -> Result<bool> {
+    Ok(tester.request.verifies && tester.expectation(text)? == Expectation::Pass)
+}
+
+fn has_same_header(old: &[u8], new: &[u8]) -> bool {
+    let [old, new] = [old, new].map(|text| Preamble::of(text).headers);
+    old.iter().map(|it| &it.arguments).eq(new.iter().map(|it| &it.arguments))
+}
+
+fn with_bytes(mut proposal: Proposal, old: &[u8], bytes: Vec<u8>) -> Proposal {
+    proposal.notes.retain(|note| bytes != old || note.severity() != Severity::Info);
+    Proposal { bytes, ..proposal }
+}
+
+/// Merges, and lets go of the old blocks that FileCheck rejects, until it rejects none of those.
+fn search(tester: &mut Tester, old: &[u8], plain: &Proposal, mut keeping: Keeping) -> Result<(Merged, Vec<Rejection>)> {
+    let (mut new, mut outputs) = (plain.bytes.clone(), tester.execution(&plain.bytes)?);
+    // Where output holds line numbers, the new checks must be those for the lines as the merge leaves them.
+    let mut follow_lines = |tester: &mut Tester, text: &[u8], new: &mut Vec<u8>| {
+        let own = tester.execution(text)?;
+        let have_moved = !Arc::ptr_eq(&own, &outputs);
+        if have_moved {
+            let repairs = best_trial(tester, &plain.bytes, false)?.repairs;
+            (*new, outputs) = (draft(tester, text, false, &repairs)?.bytes, own);
+        }
+        Result::Ok(have_moved)
+    };
+    if has_same_header(old, &plain.bytes) && !plain.licence.edits_prefixes {
+        follow_lines(tester, old, &mut new)?;
+    }
+    for _ in 0..MAX_ROUNDS {
+        let merged = merged(old, &new, &keeping);
+        if follow_lines(tester, &merged.bytes, &mut new)? {
+            continue;
+        } else if !has_verdict(tester, old)? {
+            return Ok((merged, Vec::new()));
+        }
+        let rejections = tester.rejections(&merged.bytes, &merged.bytes, None)?;
+        // A variable may be undefined only because an earlier block failed, so that counts last.
+        let stale = [false, true].into_iter().map(|lacks_variable| {
+            let failing = rejections.iter().flat_map(Rejection::failing_checks).filter(|it| it.1 == lacks_variable);
+            let blocks = failing.filter_map(|(index, _)| {
+                let block = merged.kept.get(merged.kept.partition_point(|it| it.lines.end <= index))?;
+                (block.lines.contains(&index) && !block.is_of_other_function).then_some(block.origin)
+            });
+            blocks.collect::<Vec<_>>()
+        });
+        match stale.into_iter().find(|blocks| !blocks.is_empty()) {
+            Some(blocks) => keeping.stale.extend(blocks),
+            None => return Ok((merged, rejections)),
+        }
+    }
+    Err(Error::Unsettled)
+}
