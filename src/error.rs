@@ -35,6 +35,8 @@ pub enum Error {
     NothingToGenerate,
     #[error("unknown substitution `{name}`")]
     UnknownSubstitution { line: usize, name: String },
+    #[error("what the RUN line runs hangs on `%if {condition}`, which utc cannot know")]
+    UnknownCondition { line: usize, condition: String },
     #[error("cannot find `{tool}` {searched}")]
     MissingTool { line: usize, tool: String, searched: String },
     #[error("the RUN line {}", failure.ending)]
@@ -120,6 +122,7 @@ impl Error {
             Self::Malformed { line, .. }
             | Self::UnknownScript { line, .. }
             | Self::UnknownSubstitution { line, .. }
+            | Self::UnknownCondition { line, .. }
             | Self::MissingTool { line, .. }
             | Self::Tool { line, .. }
             | Self::NoOutput { line }
@@ -163,6 +166,7 @@ impl Error {
             Self::UnknownSubstitution { name, .. } => {
                 format!("define it under [substitutions] in utc.toml, as in `\"{name}\" = \"…\"`, or pass --build-dir")
             }
+            Self::UnknownCondition { .. } => "set it under [features] in utc.toml, or pass --build-dir".into(),
             Self::MissingTool { .. } => "build or install it, or name another toolchain with --llvm-bin".into(),
             Self::Tool { failure: ToolFailure { ending: Ending::TimedOut(_), .. }, .. } => {
                 "if it only needs longer, raise --timeout".into()

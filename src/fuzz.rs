@@ -176,7 +176,8 @@ fn nothing_panics_hangs_or_loses_code() {
             trace: None,
             clang_arguments: &[],
         };
-        outputs.push(runner.execute(&plan).into_iter().map(|output| output.unwrap().unwrap().to_vec()).collect());
+        outputs
+            .push(runner.execute(&plan).outputs.into_iter().map(|output| output.unwrap().unwrap().to_vec()).collect());
     }
 
     let (first, rounds): (u64, u64) = (number("UTC_FUZZ_SEED", 0), number("UTC_FUZZ_ROUNDS", 300));

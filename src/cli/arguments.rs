@@ -89,6 +89,9 @@ pub enum Command {
         #[command(flatten)]
         common: Common,
     },
+    /// Run every RUN line of tests, for comparing utc's reading of them with lit's
+    #[command(hide = true)]
+    Run(Common),
     /// Manage the git pre-commit hook
     #[command(subcommand)]
     Hook(Hook),
@@ -144,12 +147,18 @@ pub struct Selection {
 #[derive(Args)]
 #[command(next_help_heading = "Running tools")]
 pub struct Tools {
-    /// The folder of the LLVM tools [default: UTC_LLVM_BIN, utc.toml, PATH, then versioned installs]
+    /// The folder of the LLVM tools [default: UTC_LLVM_BIN, utc.toml, the lit suite's, PATH, then versioned installs]
     #[arg(long, value_name = "DIR")]
     pub llvm_bin: Option<String>,
-    /// Take tools, substitutions and features from a CMake build folder
+    /// The CMake build folder that lit runs the tests through [default: the project's, if it has one]
     #[arg(long, value_name = "DIR")]
     pub build_dir: Option<PathBuf>,
+    /// Run no lit configuration, and go by what utc knows of LLVM's
+    #[arg(long)]
+    pub no_lit_config: bool,
+    /// Also run a lit configuration that another user owns
+    #[arg(long, conflicts_with = "no_lit_config")]
+    pub trust_lit_config: bool,
     /// Write what this release's scripts would, 21 to 24 [default: the toolchain's]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(21..=24))]
     pub llvm_release: Option<u32>,

@@ -11,27 +11,19 @@ use super::files;
 use super::schedule::work_order;
 use super::select::{Candidate, Origin};
 use super::task::{Mode, Task};
+use super::wishes::wishes;
 use crate::commands;
-use crate::config::{Configs, Suite};
-use crate::engine::{Outcome, Request, Test};
+use crate::config::{Surroundings, Wishes, surroundings_of};
+use crate::engine::{Note, Outcome, Request, Test};
 use crate::error::{Error, Result};
-use crate::options::Options;
 use crate::release::Release;
 use crate::report::{Medium, Report, Reporter, State, Status, Summary};
-use crate::run::{self, Toolchain, ToolchainRequest, WarmStarts};
+use crate::run::{self, Toolchain, WarmStarts};
 
 pub struct Batch {
     pub common: Common,
     pub task: Task,
     pub mode: Mode,
-}
-
-/// What every test of a batch is run with.
-struct Surroundings {
-    toolchain: Toolchain,
-    configs: Configs,
-    /// The folder that the first test's `utc.toml` names, if the choice was left to it.
-    configured_folder: Option<Option<PathBuf>>,
 }
 
 impl Batch {
@@ -42,19 +34,30 @@ impl Batch {
         let is_for_hook = candidates.first().is_some_and(|candidate| matches!(candidate.origin, Origin::Staged(_)));
         let summary = Summary::new(self.task.command(), is_for_hook, !self.common.tools.no_verify);
         let reporter = Mutex::new(Reporter::new(&self.common.output, summary, candidates.iter().map(|it| it.size)));
-        let Some(first) = candidates.first() else { return reporter.into_inner().unwrap().finish(None) };
-        let surroundings = self.surroundings(&files::located(&first.path)?)?;
+        if candidates.is_empty() {
+            return reporter.into_inner().unwrap().finish(None);
+        }
         let jobs = self.common.tools.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
         let no_generation = Generation::default();
         let (generation, settings) = match &self.task {
             Task::Update(generation, settings) => (generation, settings.as_slice()),
             _ => (&no_generation, &[][..]),
         };
-        let request = Request {
-            toolchain: &surroundings.toolchain,
+        let failed_to_start = |error: &dyn std::error::Error| Error::Usage(format!("cannot start: {error}"));
+        if !matches!(self.task, Task::BodyShell) {
+            ctrlc::set_handler(run::interrupt).map_err(|error| failed_to_start(&error))?;
+        }
+        let tests = match located_tests(&candidates, &wishes(&self.common, settings)?) {
+            _ if run::is_interrupted() => return reporter.into_inner().unwrap().finish(None),
+            tests => tests?,
+        };
+        let toolchain = tests.iter().flatten().next().map(|(_, it)| &*it.toolchain);
+        let set = generation.set.concat();
+        let request = |toolchain| Request {
+            toolchain,
             release: self.common.tools.llvm_release.map(Release::nearest),
             settings,
-            set: &generation.set.concat(),
+            set: &set,
             unset: &generation.unset,
             only: &generation.only,
             minimal: (generation.minimal || generation.no_minimal).then_some(generation.minimal),
@@ -69,17 +72,18 @@ impl Batch {
         };
 
         let _servers = (!self.common.tools.no_warm_start).then(|| WarmStarts::enable(candidates.len()));
-        let failed_to_start = |error: &dyn std::error::Error| Error::Usage(format!("cannot start: {error}"));
         let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(8 << 20).use_current_thread();
         pool.build_global().map_err(|error| failed_to_start(&error))?;
-        if !matches!(self.task, Task::BodyShell) {
-            ctrlc::set_handler(run::interrupt).map_err(|error| failed_to_start(&error))?;
-        }
         let (order, next) = (work_order(&candidates, jobs), AtomicUsize::new(0));
         let work = |_: rayon::BroadcastContext| {
             while let Some(&index) = order.get(next.fetch_add(1, Ordering::Relaxed)).filter(|_| !run::is_interrupted())
             {
-                let report = self.report_on(&candidates[index], &request, &surroundings);
+                let report = match &tests[index] {
+                    Ok((path, own)) => self.report_on(&candidates[index], path, own, &request(&own.toolchain)),
+                    Err(error) => {
+                        Report { state: State::Refused(error.clone()), ..Report::new(candidates[index].path.clone()) }
+                    }
+                };
                 reporter.lock().unwrap().add(index, report);
             }
         };
@@ -87,80 +91,30 @@ impl Batch {
         std::panic::set_hook(Box::new(|_| {}));
         std::thread::scope(|scope| {
             // The toolchain's version is wanted only once the first compiler has finished.
-            scope.spawn(|| surroundings.toolchain.major());
+            scope.spawn(|| toolchain.map(Toolchain::major));
             // Each thread takes whole tests until none is left, and then helps with the RUN lines of the others.
             rayon::broadcast(work);
         });
-        reporter.into_inner().unwrap().finish(Some(&surroundings.toolchain))
+        reporter.into_inner().unwrap().finish(toolchain)
     }
 
-    fn surroundings(&self, first_test: &Path) -> Result<Surroundings> {
-        let tools = &self.common.tools;
-        let config = Configs::default().of(first_test.parent().unwrap_or(first_test))?;
-        let given = |value: &Option<String>| value.as_ref().filter(|text| !text.is_empty()).map(PathBuf::from);
-        let settings = if let Task::Update(_, settings) = &self.task { settings.as_slice() } else { &[] };
-        let tool = Options::default().with(settings)?.tool;
-        let tool =
-            tool.as_deref().unwrap_or_else(|| crate::lit::tool_name(tools.tool_binary.as_deref().unwrap_or_default()));
-        let binaries = [
-            ("opt", &tools.opt_binary),
-            (tool, &tools.tool_binary),
-            ("clang", &tools.clang),
-            ("llc", &tools.llc_binary),
-            ("llvm-mc", &tools.llvm_mc_binary),
-            ("llvm-mca", &tools.llvm_mca_binary),
-            ("llubi", &tools.llubi_binary),
-        ];
-        let from_environment = std::env::var_os("UTC_LLVM_BIN").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-        let has_tools =
-            |build: &&PathBuf| ["opt", "llc", "clang"].iter().any(|tool| build.join("bin").join(tool).is_file());
-        let named = given(&tools.llvm_bin)
-            .or(tools.build_dir.as_ref().filter(has_tools).map(|build| build.join("bin")))
-            .or(from_environment);
-        let build = tools.build_dir.as_ref().or(config.build_dir.as_ref());
-        let build = build.map(|build| build.canonicalize().map_err(Error::io("read", build))).transpose()?;
-        let on_path =
-            tools.path.iter().flat_map(std::env::split_paths).filter_map(|folder| std::path::absolute(folder).ok());
-        let request = ToolchainRequest {
-            binaries: binaries
-                .into_iter()
-                .filter_map(|(name, binary)| Some((name.to_owned(), given(binary)?)))
-                .collect(),
-            folder: named.clone().or(config.llvm_bin.clone()),
-            extra_folders: on_path.chain(build.iter().map(|build| build.join("bin"))).collect(),
-            near: first_test.to_owned(),
-            timeout: Some(Duration::from_secs(tools.timeout)),
-        };
-        let toolchain = Toolchain::locate(&request)?;
-        let suites = build.map(|build| Suite::all_in(&build, &toolchain)).transpose()?.unwrap_or_default();
-        let configured_folder = (named.is_none() && request.binaries.is_empty()).then(|| config.llvm_bin.clone());
-        Ok(Surroundings { toolchain, configs: Configs::with_suites(suites), configured_folder })
-    }
-
-    fn report_on(&self, candidate: &Candidate, request: &Request, surroundings: &Surroundings) -> Report {
+    fn report_on(&self, candidate: &Candidate, path: &Path, surroundings: &Surroundings, request: &Request) -> Report {
         let mut report = Report::new(candidate.path.clone());
         let commands = Mutex::new(Vec::new());
         let trace = |command| commands.lock().unwrap().push(command);
         let mut bytes = Vec::new();
         let result = std::panic::catch_unwind(AssertUnwindSafe(|| {
-            let path = files::located(&candidate.path)?;
-            let config = surroundings.configs.of(path.parent().unwrap_or(&path))?;
-            if let Some(reason) = reason_to_pass_over(candidate, config.excludes(&path)) {
+            let config = &surroundings.config;
+            if let Some(reason) = reason_to_pass_over(candidate, config.excludes(path)) {
                 return Ok(State::Skipped(reason.into()));
-            } else if config.llvm_bin.is_some()
-                && surroundings.configured_folder.as_ref().is_some_and(|first| *first != config.llvm_bin)
-            {
-                return Err(Error::Toolchain(
-                    "its utc.toml names another toolchain than the first test's; update it in a run of its own".into(),
-                ));
             }
             let is_on_disk;
             (bytes, is_on_disk) = match &candidate.origin {
-                Origin::Staged(staged) => (staged.clone(), files::read(&path).is_ok_and(|on_disk| on_disk == *staged)),
+                Origin::Staged(staged) => (staged.clone(), files::read(path).is_ok_and(|on_disk| on_disk == *staged)),
                 _ => (files::read(&candidate.path)?, true),
             };
             let trace = self.common.output.verbose.then_some(&trace as &(dyn Fn(String) + Sync));
-            self.process(Test { path: &path, bytes: &bytes, is_on_disk, config: &config, trace }, request, &mut report)
+            self.process(Test { path, bytes: &bytes, is_on_disk, config, trace }, request, &mut report)
         }));
         let message = |panic: Box<dyn std::any::Any + Send>| {
             panic
@@ -179,6 +133,7 @@ impl Batch {
             ) if candidate.origin != Origin::Named => State::Skipped(error.to_string()),
             Err(error) => State::Refused(error),
         };
+        report.notes.extend(surroundings.warning.clone().map(Note::Surroundings));
         report.quote_line_from(&bytes);
         Report { commands: commands.into_inner().unwrap_or_default(), ..report }
     }
@@ -189,23 +144,40 @@ impl Batch {
             Task::Tidy(tidying) => commands::tidy(request, test, tidying),
             Task::Body => commands::regenerate_body(request, test),
             Task::BodyShell => commands::open_body_shell(request, test),
+            Task::Run => commands::run(request, test),
         };
         let proposal = match outcome? {
             Outcome::Skipped(reason) => return Ok(State::Skipped(reason)),
             Outcome::Done(approved) => approved.into_proposal(),
         };
         let is_current = proposal.bytes == test.bytes;
-        if !is_current && self.mode == Mode::Write {
-            files::replace(test.path, test.bytes, &proposal.bytes)?;
-        }
+        let is_written = !is_current && self.mode == Mode::Write;
+        let links = if is_written { files::replace(test.path, test.bytes, &proposal.bytes)? } else { 0 };
         (report.notes, report.hand_written_failure) = (proposal.notes, proposal.hand_written_failure);
+        report.notes.extend((links > 0).then_some(Note::BrokeHardLinks(links)));
         if is_current {
             return Ok(State::UpToDate);
         }
         report.review = *proposal.review.unwrap_or_default();
+        report.first_change = Some(crate::report::first_change(test.bytes, &proposal.bytes));
         report.patch =
             (self.mode == Mode::Diff).then(|| crate::report::patch(&report.path, test.bytes, &proposal.bytes));
         Ok(if self.mode == Mode::Write { State::Updated } else { State::Stale })
+    }
+}
+
+/// Each candidate's absolute path and surroundings. Of the tests that share a warning, only the first has it.
+fn located_tests(candidates: &[Candidate], wishes: &Wishes) -> Result<Vec<Result<(PathBuf, Surroundings)>>> {
+    let paths: Vec<PathBuf> = candidates.iter().map(|it| files::located(&it.path)).collect::<Result<_>>()?;
+    let mut all = surroundings_of(&paths, wishes)?;
+    let mut warnings = std::collections::BTreeSet::new();
+    all.iter_mut().flatten().for_each(|it| it.warning = it.warning.take().filter(|it| warnings.insert(it.clone())));
+    match &all[0] {
+        // One that every test would have is said once.
+        Err(error) if all.iter().all(|it| it.as_ref().is_err_and(|it| it.to_string() == error.to_string())) => {
+            Err(error.clone())
+        }
+        _ => Ok(paths.into_iter().zip(all).map(|(path, surroundings)| Ok((path, surroundings?))).collect()),
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use crate::config::{MAIN_NAMES, all_sites, first_file};
 use crate::error::{Error, Result};
 use crate::text::regex;
 
@@ -32,19 +33,25 @@ pub fn failed_tests(from: &Path, folders: &[PathBuf]) -> Result<Vec<PathBuf>> {
             .map(ignore::DirEntry::into_path)
             .collect::<Vec<_>>()
     });
+    // A report may lie in a build folder, and so may the user.
+    let built = std::cell::LazyCell::new(|| {
+        let builds = [here.join(from).parent().unwrap_or(&here).to_owned(), here.clone()];
+        builds.iter().flat_map(|build| all_sites(build)).flat_map(|site| suites_named_in(&site)).collect::<Vec<_>>()
+    });
     let tests = failures.iter().map(|failure| {
         let among = |suites: &[PathBuf]| {
             let holding = suites.iter().filter(|suite| suite.join(&failure.path).is_file());
             holding.min_by_key(|suite| !is_called(suite, &failure.suite)).map(|suite| suite.join(&failure.path))
         };
-        let found = among(&failure.hints).or_else(|| among(&around)).or_else(|| among(&below));
+        let found =
+            among(&failure.hints).or_else(|| among(&around)).or_else(|| among(&below)).or_else(|| among(&built));
         found.map_or(failure.path.clone(), |test| test.strip_prefix(&here).unwrap_or(&test).to_owned())
     });
     Ok(tests.collect())
 }
 
 fn configuration_of(suite: &Path) -> Option<PathBuf> {
-    ["lit.cfg.py", "lit.cfg"].iter().map(|name| suite.join(name)).find(|file| file.is_file())
+    first_file(suite, &MAIN_NAMES)
 }
 
 fn is_suite(folder: &Path) -> bool {
@@ -104,6 +111,21 @@ fn failed_names(text: &str) -> Option<Vec<String>> {
     (is_lit || text.trim().is_empty()).then_some(names)
 }
 
+/// The folders of the suites that a site configuration may lead to, the likeliest first.
+fn suites_named_in(site: &Path) -> Vec<PathBuf> {
+    let folder = site.parent().unwrap_or(site);
+    let site = std::fs::read_to_string(site).unwrap_or_default();
+    let quoted = site
+        .split(['"', '\''])
+        .filter(|it| it.contains('/') && !it.contains('\n'))
+        .map(|it| folder.join(it.trim_end_matches("lit.cfg.py")));
+    let named = quoted.flat_map(|path| [path.join("test"), path]).chain([folder.to_owned()]);
+    let mut hints: Vec<PathBuf> = named.filter(|it| is_suite(it)).filter_map(|it| it.canonicalize().ok()).collect();
+    // A site's own source folder is named last, where it loads the configuration there.
+    hints.reverse();
+    hints
+}
+
 /// lit records a failed test's time as negative, in each suite's folder of the build.
 fn from_build_folder(build: &Path) -> Result<BTreeSet<Failure>> {
     let entries = ignore::WalkBuilder::new(build).standard_filters(false).max_depth(Some(5)).build().flatten();
@@ -115,15 +137,7 @@ fn from_build_folder(build: &Path) -> Result<BTreeSet<Failure>> {
     let mut failures = BTreeSet::new();
     for record in records {
         let folder = record.parent().unwrap_or(build);
-        let site = std::fs::read_to_string(folder.join("lit.site.cfg.py")).unwrap_or_default();
-        let quoted = site
-            .split(['"', '\''])
-            .filter(|it| it.contains('/') && !it.contains('\n'))
-            .map(|it| folder.join(it.trim_end_matches("lit.cfg.py")));
-        let named = quoted.flat_map(|path| [path.join("test"), path]).chain([folder.to_owned()]);
-        let mut hints: Vec<PathBuf> = named.filter(|it| is_suite(it)).filter_map(|it| it.canonicalize().ok()).collect();
-        // A site's own source folder is named last, where it loads the configuration there.
-        hints.reverse();
+        let hints = suites_named_in(&folder.join("lit.site.cfg.py"));
         let text = std::fs::read(&record).map_err(Error::io("read", &record))?;
         let text = String::from_utf8_lossy(&text);
         let failed = text.lines().filter_map(|line| line.strip_prefix('-')?.split_once(' '));

@@ -23,12 +23,37 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     } else if metadata.len() > MAX_TEST_SIZE {
         return Err(Error::Limit { what: "the test's size".into(), limit: "256 MB" });
     }
-    std::fs::read(path).map_err(Error::io("read", path))
+    let bytes = std::fs::read(path).map_err(Error::io("read", path))?;
+    match wide_encoding(&bytes) {
+        Some(name) => {
+            Err(Error::Usage(format!("the file is in {name}, which lit and FileCheck cannot read; save it as UTF-8")))
+        }
+        None => Ok(bytes),
+    }
+}
+
+fn wide_encoding(bytes: &[u8]) -> Option<&'static str> {
+    match bytes {
+        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => Some("UTF-32"),
+        [0xff, 0xfe, ..]
+        | [0xfe, 0xff, ..]
+        | [b' '..=b'~', 0, b' '..=b'~', 0, ..]
+        | [0, b' '..=b'~', 0, b' '..=b'~', ..] => Some("UTF-16"),
+        _ => None,
+    }
 }
 
 /// Writes `new` beside the file and renames it into place, unless the file no longer holds `old`.
-pub fn replace(path: &Path, old: &[u8], new: &[u8]) -> Result<()> {
+///
+/// Gives the number of its other hard links, which keep the old text.
+pub fn replace(path: &Path, old: &[u8], new: &[u8]) -> Result<u64> {
     let real = path.canonicalize().map_err(Error::io("write", path))?;
+    let before = real.metadata().map_err(Error::io("write", path))?;
+    // A rename needs no right to the file itself, and root needs none at all.
+    if before.permissions().readonly() {
+        return Err(Error::Usage("the file is read-only; make it writable to update it".into()));
+    }
+    File::options().write(true).open(&real).map_err(Error::io("write", path))?;
     let folder = real.parent().unwrap_or(&real);
     let mut temporary =
         tempfile::Builder::new().prefix(".utc-").tempfile_in(folder).map_err(Error::io("create a file in", folder))?;
@@ -47,5 +72,9 @@ pub fn replace(path: &Path, old: &[u8], new: &[u8]) -> Result<()> {
         temporary.as_file().set_permissions(metadata.permissions())?;
         temporary.persist(&real).map(|_| true).map_err(|failure| failure.error)
     })();
-    if is_replaced.map_err(Error::io("write", path))? { Ok(()) } else { Err(Error::EditedMeanwhile) }
+    if is_replaced.map_err(Error::io("write", path))? {
+        Ok(crate::run::link_count(&before) - 1)
+    } else {
+        Err(Error::EditedMeanwhile)
+    }
 }

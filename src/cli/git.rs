@@ -1,15 +1,23 @@
-//! What git knows: where its hooks are, what has changed and what is staged.
+//! What git knows: where its hooks are, and what is staged.
 
 use std::ffi::OsStr;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use crate::error::{Error, Result};
 use crate::run::path_from_bytes;
 
 pub fn git(arguments: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Vec<u8>> {
+    git_in(None, arguments, input)
+}
+
+pub fn git_in(submodule: Option<&Path>, arguments: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Vec<u8>> {
     let mut command = Command::new("git");
+    if let Some(folder) = submodule {
+        // A hook is given these for the repository above.
+        command.current_dir(folder).env_remove("GIT_DIR").env_remove("GIT_INDEX_FILE").env_remove("GIT_WORK_TREE");
+    }
     command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().map_err(Error::io("start", "git"))?;
     let stdin = child.stdin.take();
@@ -41,19 +49,6 @@ pub fn hooks_folder() -> Result<PathBuf> {
 pub fn from_top() -> Result<impl Fn(PathBuf) -> PathBuf> {
     let (top, here) = (path_answer(&["rev-parse", "--show-cdup"])?, path_answer(&["rev-parse", "--show-prefix"])?);
     Ok(move |path: PathBuf| path.strip_prefix(&here).map_or_else(|_| top.join(&path), PathBuf::from))
-}
-
-/// The files that differ from `revision` or are untracked, relative to the current folder.
-pub fn changed_files(revision: &str) -> Result<Vec<PathBuf>> {
-    let relative = from_top()?;
-    let changed = git(
-        &["diff", "--name-only", "-z", "--no-relative", "--diff-filter=d", "--end-of-options", revision, "--"],
-        &[],
-    )?;
-    let untracked = git(&["ls-files", "-z", "--others", "--exclude-standard", "--full-name", ":/"], &[])?;
-    let names =
-        changed.split(|&byte| byte == 0).chain(untracked.split(|&byte| byte == 0)).filter(|name| !name.is_empty());
-    Ok(names.map(path_from_bytes).map(relative).collect())
 }
 
 /// Each regular file below the current folder that the commit adds or changes, with its staged bytes.

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod batch;
+mod changed;
 mod diff;
 mod failures;
 mod files;
@@ -12,6 +13,7 @@ mod schedule;
 mod select;
 mod shims;
 mod task;
+mod wishes;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -62,6 +64,7 @@ fn run(cli: Cli, matches: &clap::ArgMatches) -> Result<Status> {
         Command::Body { common, shell: true, .. } => (common, Task::BodyShell, Mode::Check),
         Command::Body { common, check, diff, .. } => (common, Task::Body, Mode::of(check, diff)),
         Command::Diff(diff) => return diff.run(),
+        Command::Run(common) => (common, Task::Run, Mode::Check),
         Command::Hook(Hook::Install) => return hook::install(),
         Command::Hook(Hook::Run(common)) => return hook::run(*common),
         Command::Shims { folder } => return shims::create(&folder),

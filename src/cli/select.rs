@@ -9,7 +9,7 @@ use ignore::{WalkBuilder, WalkState};
 
 use super::arguments::Selection;
 use super::task::Task;
-use super::{failures, git};
+use super::{changed, failures};
 use crate::error::{Error, Result};
 use crate::syntax::{BYTE_ORDER_MARK, has_header};
 
@@ -65,6 +65,10 @@ pub fn candidates(selection: &Selection, task: &Task) -> Result<Vec<Candidate>> 
     } else {
         selection.paths.iter().map(|path| expanded(path)).collect::<Result<Vec<_>>>()?.concat()
     };
+    // Where the paths only narrow another choice, one that is mistyped would otherwise choose nothing, and pass.
+    if selection.failed.is_some() || selection.changed.is_some() {
+        paths.iter().try_for_each(|path| path.metadata().map(drop).map_err(Error::io("read", path)))?;
+    }
     let is_within_paths = |file: &PathBuf| {
         let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
         is_default || paths.iter().any(|path| real(file).starts_with(real(path)))
@@ -78,7 +82,7 @@ pub fn candidates(selection: &Selection, task: &Task) -> Result<Vec<Candidate>> 
             ));
         }
     } else if let Some(revision) = &selection.changed {
-        let changed = git::changed_files(revision)?.into_iter().filter(is_within_paths);
+        let changed = changed::changed_files(revision)?.into_iter().filter(is_within_paths);
         candidates.extend(
             changed
                 .filter(|it| it.is_file() && is_test_path(it) && is_wanted(it, task))
@@ -90,7 +94,7 @@ pub fn candidates(selection: &Selection, task: &Task) -> Result<Vec<Candidate>> 
                 candidates.extend(walk(path, task));
             } else if !selection.update_only {
                 candidates.push(candidate(path, Origin::Named));
-            } else if is_wanted(path, task) && is_test_path(path) {
+            } else if !path.exists() || (is_wanted(path, task) && is_test_path(path)) {
                 candidates.push(candidate(path, Origin::Found));
             }
         }

@@ -10,7 +10,7 @@ use crate::report::Status;
 /// The scripts that are not of one kind, each with the command that does its work.
 const OTHERS: [(&str, &[&str]); 3] = [
     ("update_any_test_checks.py", &["update", "--as-script", "--update-only"]),
-    ("update_test_body.py", &["body", "--quiet"]),
+    ("update_test_body.py", &["body", "--quiet", "--no-verify"]),
     ("update_test_prefix.py", &["tidy", "--prefixes-only"]),
 ];
 

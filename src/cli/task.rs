@@ -9,6 +9,7 @@ pub enum Task {
     Tidy(Tidying),
     Body,
     BodyShell,
+    Run,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,6 +39,7 @@ impl Task {
             Self::Tidy(Tidying::RemoveAndMerge) => "utc tidy --merge",
             Self::Tidy(Tidying::Prefixes) => "utc tidy --prefixes-only",
             Self::Body | Self::BodyShell => "utc body",
+            Self::Run => "utc run",
         }
     }
 }

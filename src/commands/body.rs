@@ -1,9 +1,9 @@
 //! Regenerates the body of a test from the script in its `gen` part.
 
-use crate::engine::{Licence, Outcome, Proposal, Request, Test, Tester, approve};
-use crate::error::{Error, Result};
-use crate::lit::{Command, Word};
-use crate::run::{Runner, ShellState, Workspace};
+use crate::engine::{Licence, Note, Outcome, Proposal, Request, Test, Tester, approve};
+use crate::error::{Ending, Error, Result, ToolFailure};
+use crate::lit::{Command, Expectation, Word};
+use crate::run::{Runner, ShellState, Toolchain, Workspace};
 use crate::syntax::{Language, Line, Source, TestFile, part_name};
 
 /// The index of the line that ends the `gen` part. All below it is the body.
@@ -35,7 +35,8 @@ pub fn regenerate_body(request: &Request, test: Test) -> Result<Outcome> {
     let end = end_of_script(&file)?;
     let workspace = Workspace::new(test.path, None)?;
     let mut tester = Tester::new(request, test)?;
-    let runner = tester.runner(&workspace.paths);
+    let toolchain = with_users_variables(request.toolchain);
+    let runner = Runner { toolchain: &toolchain, ..tester.runner(&workspace.paths) };
     unpack(&file, end, runner)?;
 
     // These keep the folder's name and the compiler's version out of what clang prints.
@@ -53,7 +54,37 @@ pub fn regenerate_body(request: &Request, test: Test) -> Result<Outcome> {
         bytes.extend(line.strip_suffix(b"\n").map_or(line.to_vec(), |text| [text, file.newline].concat()));
     }
     let licence = Licence { rewrites_code_from: Some(end + 1), ..Licence::default() };
-    approve(&mut tester, test.bytes, Proposal { licence, ..Proposal::of(bytes) })
+    let mut proposal = Proposal { licence, ..Proposal::of(bytes) };
+    if request.verifies {
+        verify(&tester, &mut proposal)?;
+    }
+    approve(&mut tester, test.bytes, proposal)
+}
+
+/// `gen` is the user's own script and no RUN line, so it sees more than lit passes on.
+fn with_users_variables(toolchain: &Toolchain) -> Toolchain {
+    toolchain.with_variables(std::env::vars_os().filter(|(name, _)| !toolchain.environment().contains_key(name)))
+}
+
+/// The body is written whatever comes of this.
+fn verify(tester: &Tester, proposal: &mut Proposal) -> Result<()> {
+    let failure = match tester.run_every_line(&proposal.bytes) {
+        Ok(run) => {
+            proposal.notes.extend(run.unverified);
+            if let Expectation::Unsupported(reason) = &run.expectation {
+                proposal.notes.push(Note::NotVerified { line: 1, reason: reason.clone() });
+            }
+            run.failure.filter(|_| run.expectation == Expectation::Pass)
+        }
+        Err(Error::NoRunLine) => None,
+        Err(error @ (Error::Interrupted | Error::NoFileCheck)) => return Err(error),
+        Err(error) => Some(error),
+    };
+    proposal.hand_written_failure = failure.map(|error| {
+        let told = || ToolFailure { command: "lit".into(), ending: Ending::Status(1), stderr: error.to_string() };
+        (error.line().unwrap_or(1), error.failure().cloned().unwrap_or_else(told))
+    });
+    Ok(())
 }
 
 /// Starts the user's shell among the test's parts, for working on `gen`.
@@ -64,7 +95,7 @@ pub fn open_body_shell(request: &Request, test: Test) -> Result<Outcome> {
     unpack(&file, end_of_script(&file)?, Tester::new(request, test)?.runner(&workspace.paths))?;
     let shell = std::env::var_os("SHELL").unwrap_or("sh".into());
     let mut command = std::process::Command::new(&shell);
-    command.current_dir(workspace.paths.scratch.join("parts")).env("PATH", request.toolchain.search_path());
+    command.current_dir(workspace.paths.scratch.join("parts")).envs(request.toolchain.environment().iter());
     command.status().map_err(Error::io("start", shell))?;
     Ok(Outcome::Skipped("a shell was opened instead".into()))
 }

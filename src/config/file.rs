@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::values::Config;
 use crate::error::{Error, Result};
-use crate::lit::Settings;
+use crate::lit::{Settings, Substitution};
 use crate::options::parse_settings;
 
 #[derive(Default, Deserialize)]
@@ -68,7 +68,7 @@ fn parse(text: &str, folder: &Path) -> Result<Config, String> {
         llvm_bin: file.llvm_bin.map(|path| folder.join(path)),
         build_dir: file.build_dir.map(|path| folder.join(path)),
         lit: Settings {
-            substitutions,
+            substitutions: substitutions.iter().map(|(name, value)| Substitution::of_name(name, value)).collect(),
             features: file.features,
             allows_unused_prefixes: file.allow_unused_prefixes,
             ..Settings::default()

@@ -22,6 +22,7 @@ mod tools;
 mod trailer;
 mod variation;
 mod verdict;
+mod whole_script;
 
 pub use driver::regenerate;
 pub use guard::{Licence, Outcome, Proposal, approve};

@@ -37,6 +37,8 @@ pub enum Note {
     ExpectedToFail { fails: bool },
     NoEffect { option: String, reason: String },
     OtherFunctionsFail { line: usize },
+    Surroundings(String),
+    BrokeHardLinks(u64),
 }
 
 impl Note {
@@ -47,6 +49,8 @@ impl Note {
             | Self::OnlySomeFunctions(_)
             | Self::HeaderLacksFolder
             | Self::ChecksNothing
+            | Self::Surroundings(_)
+            | Self::BrokeHardLinks(_)
             | Self::OnlyVerified { .. }
             | Self::NotVerified { .. }
             | Self::NoEffect { .. }
@@ -123,6 +127,12 @@ impl fmt::Display for Note {
             Self::HeaderLacksFolder => write!(
                 out,
                 "upstream's scripts skip a header without `utils/`, so the test is regenerated only when it fails, or with --force-update"
+            ),
+            Self::Surroundings(warning) => out.write_str(warning),
+            Self::BrokeHardLinks(count) => write!(
+                out,
+                "the file is a new one, so the old text stays under its {}",
+                counted(*count as usize, "other hard link")
             ),
             Self::ChecksNothing => {
                 write!(out, "the generated checks match any output, as none of it has a place in the test")

@@ -122,7 +122,7 @@ impl<'a> Tester<'a> {
         let runner = self.runner(&workspace.paths);
         let mut outputs = match may_be_current && self.request.has_idle_cores && self.request.verifies {
             true => verifier.execute_alongside(runner, &plan, text, self.test.config.lit.allows_unused_prefixes),
-            false => runner.execute(&plan),
+            false => runner.execute(&plan).outputs,
         };
         self.verifier = verifier;
         for output in outputs.iter_mut().flatten() {
@@ -147,7 +147,7 @@ impl<'a> Tester<'a> {
     pub fn execute_again(&mut self, text: &[u8]) -> Result<bool> {
         let known = self.execution(text)?;
         let (plan, workspace) = (self.plan(script_of(Source::new(&known.text).text())?)?, self.workspace(&known.text)?);
-        let outputs = Runner { start: Start::Cold, ..self.runner(&workspace.paths) }.execute(&plan);
+        let outputs = Runner { start: Start::Cold, ..self.runner(&workspace.paths) }.execute(&plan).outputs;
         let mut errors = outputs.iter().flatten().filter_map(|output| output.as_ref().err());
         if let Some(error) = errors.find(|error| matches!(error, Error::Tool { .. })) {
             return Err(error.clone());
@@ -160,7 +160,7 @@ impl<'a> Tester<'a> {
         Ok(differs)
     }
 
-    fn workspace(&self, text: &[u8]) -> Result<Workspace> {
+    pub(super) fn workspace(&self, text: &[u8]) -> Result<Workspace> {
         Workspace::new(self.test.path, Some(text).filter(|text| !self.test.is_on_disk || *text != self.test.bytes))
     }
 
@@ -194,7 +194,7 @@ impl<'a> Tester<'a> {
     }
 
     /// FileCheck names the copy that it read, which is gone by the time that anyone reads its message.
-    fn about_the_test(&self, mut rejection: Rejection) -> Rejection {
+    pub(super) fn about_the_test(&self, mut rejection: Rejection) -> Rejection {
         let copy = format!("'?/[^ \n]*/utc-[0-9A-Za-z]+/test/{}'?", regex::escape(&self.file_name()));
         let copy = regex::Regex::new(&copy).expect("the file name is escaped");
         let test = self.test.path.to_string_lossy();

@@ -1,6 +1,6 @@
 //! Which temporary files a RUN line may read or write, and so which lines must wait for which.
 
-use super::shell::{Command, Pipeline, Redirect};
+use super::command::{Command, Pipeline, Redirect};
 
 /// Tools whose plain arguments are all inputs.
 const ONLY_READ_ARGUMENTS: [&str; 8] = ["opt", "llc", "clang", "llvm-mc", "llvm-dis", "llvm-link", "FileCheck", "cat"];
@@ -13,6 +13,8 @@ pub struct Access {
     writes: Vec<String>,
     /// It changes the folder, the environment or a file outside `%t`, so any later line may depend on it.
     pub is_unbounded: bool,
+    /// It may read a file in the working folder, which any earlier line may have left there.
+    pub reads_stray: bool,
 }
 
 impl Access {
@@ -25,9 +27,21 @@ impl Access {
     fn add(&mut self, command: &Command) {
         let tool = command.tool();
         let mentions_temporary = command.arguments().any(|argument| temporary_in(argument).is_some());
-        self.is_unbounded |= matches!(tool, "cd" | "export") || (FILE_TOOLS.contains(&tool) && !mentions_temporary);
+        self.is_unbounded |= command.changes_shell() || (FILE_TOOLS.contains(&tool) && !mentions_temporary);
+        // A path that is written into a file, such as a script, is used by a line that does not name it.
+        let redirects_output = command.redirects.iter().any(|it| matches!(it, Redirect::Write { descriptor: 1, .. }));
+        let is_in_text =
+            |argument: &str| temporary_in(argument).is_some() && (tool != "sed" || !argument.starts_with('%'));
+        self.is_unbounded |=
+            matches!(tool, "echo" | "printf" | "sed") && redirects_output && command.arguments().any(is_in_text);
+        self.reads_stray |= command.all_words().any(|word| word.needs_bash && word.text.contains(['$', '`', '(']));
         for pair in command.words.windows(2) {
             let (before, word) = (pair[0].text.as_str(), pair[1].text.as_str());
+            let input = word
+                .split_once("-input-file=")
+                .map(|(_, file)| file)
+                .or(before.ends_with("-input-file").then_some(word));
+            self.reads_stray |= input.is_some_and(is_relative) || (!before.starts_with('-') && is_file_name(word));
             if let Some(file) = if before == "-o" { Some(word) } else { word.strip_prefix("-o=") } {
                 self.add_output(file);
             } else if let Some(path) = temporary_in(word) {
@@ -44,7 +58,10 @@ impl Access {
         }
         for redirect in &command.redirects {
             match redirect {
-                Redirect::Read(file) => self.reads.extend(temporary_in(&file.text)),
+                Redirect::Read(file) => {
+                    self.reads_stray |= is_relative(&file.text);
+                    self.reads.extend(temporary_in(&file.text));
+                }
                 Redirect::Write { file, .. } => self.add_output(&file.text),
                 Redirect::Duplicate { .. } => {}
             }
@@ -66,9 +83,24 @@ impl Access {
         self.reads_from(earlier) || overlap(&self.writes, &earlier.reads) || overlap(&self.writes, &earlier.writes)
     }
 
+    pub fn writes_anything(&self) -> bool {
+        !self.writes.is_empty() || self.is_unbounded
+    }
+
     pub fn is_empty(&self) -> bool {
         self.reads.is_empty() && self.writes.is_empty() && !self.is_unbounded
     }
+}
+
+fn is_relative(file: &str) -> bool {
+    !file.starts_with(['%', '/', '-'])
+}
+
+/// Such as `a.o` or `out/*.s`.
+fn is_file_name(word: &str) -> bool {
+    let is_plain = |c: char| c.is_alphanumeric() || "._-/*".contains(c);
+    let has_extension = |(_, end): (&str, &str)| end.starts_with(char::is_alphabetic) && !end.contains('/');
+    is_relative(word) && word.chars().all(is_plain) && word.rsplit_once('.').is_some_and(has_extension)
 }
 
 /// What follows `%t` in the word. The scratch folder itself, which holds everything, is the empty path.
@@ -76,9 +108,15 @@ fn temporary_in(word: &str) -> Option<String> {
     if word.contains("%T") || word.contains("%/T") {
         return Some(String::new());
     }
-    let (_, rest) = ["%t", "%/t", "%{t:real}"].iter().find_map(|spelling| word.split_once(spelling))?;
+    let (_, rest) = ["%t", "%/t", "%:t", "%/et", "%{t:real}", "%{/t:real}"]
+        .iter()
+        .find_map(|spelling| word.split_once(spelling))?;
     let is_one_path = !rest.contains('%');
-    Some(if is_one_path { rest.split([',', ':', '*', '?', ' ']).next()?.to_owned() } else { String::new() })
+    Some(if is_one_path {
+        rest.split([',', ':', '*', '?', ' ', '}', ')', '`', '"', '\'']).next()?.to_owned()
+    } else {
+        String::new()
+    })
 }
 
 /// A tool may write beside or below the path that it is given, so a path overlaps any that it starts.
@@ -91,7 +129,18 @@ mod tests {
     use super::*;
 
     fn access(text: &str) -> Access {
-        Access::of(&crate::lit::shell::parse(text).unwrap())
+        Access::of(&crate::lit::shell::parse(text, Default::default()).unwrap())
+    }
+
+    #[test]
+    fn files_that_a_line_does_not_name_make_the_script_run_in_order() {
+        assert!(
+            access("echo \"open('%t.in')\" > %t.py").is_unbounded && !access("sed s/a/b/ %t.a > %t.b").is_unbounded
+        );
+        assert!(
+            access("llvm-nm a.o").reads_stray
+                && !access("llc -mtriple x86_64-macosx10.9 -mattr +sse4.a %s").reads_stray
+        );
     }
 
     #[test]

@@ -15,13 +15,18 @@ pub struct Features<'a> {
 
 impl Features<'_> {
     pub fn has(&self, name: &str) -> Truth {
-        let matches = |feature: &str| {
-            name == feature || name_as_regex(name).is_some_and(|it| it.is_match(feature).unwrap_or(false))
-        };
+        let regex = name_as_regex(name);
+        let matches =
+            |feature: &str| name == feature || regex.as_ref().is_some_and(|it| it.is_match(feature).unwrap_or(false));
         let mut configured =
             self.settings.features.iter().filter(|(feature, _)| matches(feature)).map(|(_, &is_met)| is_met).peekable();
-        if configured.peek().is_some() || (self.settings.lists_every_feature && name != "true") {
+        if let Some(suite) = &self.settings.suite {
+            let is_listed = |feature: &String| matches(feature) && !self.settings.features.contains_key(feature);
+            return Some(name == "true" || configured.any(|is_met| is_met) || suite.features.iter().any(is_listed));
+        } else if configured.peek().is_some() {
             return Some(configured.any(|is_met| is_met));
+        } else if name == "asserts" {
+            return self.targets.has_assertions();
         }
         if let Some(backend) = name.strip_suffix("-registered-target") {
             return self.targets.has_backend(backend);

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use super::command::Command;
 use super::plan::Run;
-use super::shell::Command;
 use crate::syntax::TestFile;
 
 pub struct Input<'a> {

@@ -1,22 +1,16 @@
 //! A test's script, expanded and parsed: what must run, in what order, and what FileCheck is given.
 
-use super::access::Access;
-use super::condition::{Features, evaluate};
-use super::invocation::{FileCheck, feeds_filecheck};
+use std::path::PathBuf;
+
+use super::command::{Command, Shell, When, Word};
+use super::condition::Features;
+use super::expectation::{Expectation, conditions};
+use super::invocation::FileCheck;
+use super::line::RunLine;
 use super::settings::{Settings, Targets};
-use super::shell::{self, Command, Pipeline};
-use super::substitute::{Substituter, unknown_in};
+use super::substitute::Substituter;
 use crate::error::{Error, Result};
 use crate::syntax::{Keyword, ScriptLine};
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Expectation {
-    Pass,
-    /// `XFAIL` applies.
-    Fail,
-    /// Ruled out, for this reason.
-    Unsupported(String),
-}
 
 pub struct Plan {
     pub expectation: Expectation,
@@ -24,18 +18,10 @@ pub struct Plan {
     pub assumed: Vec<String>,
     pub lines: Vec<RunLine>,
     pub runs: Vec<Run>,
-}
-
-pub struct RunLine {
-    pub source: ScriptLine,
-    /// With the test's own `%if` and `DEFINE` resolved.
-    pub resolved: String,
-    pub pipelines: Vec<Pipeline>,
-    /// Why it cannot be run here.
-    pub problem: Option<Error>,
-    pub access: Access,
-    /// It feeds FileCheck, or a line that does may read what it writes.
-    pub is_needed: bool,
+    /// Any command of a pipe can fail it, and not only the last.
+    pub pipefail: bool,
+    /// Where lit would start the commands.
+    pub lit_folder: Option<PathBuf>,
 }
 
 /// One use of FileCheck. Nearly every RUN line has exactly one.
@@ -51,22 +37,42 @@ pub struct Run {
 impl Plan {
     pub fn new(script: Vec<ScriptLine>, settings: &Settings, targets: &dyn Targets) -> Result<Self> {
         let features = Features { settings, targets };
-        let mut substituter = Substituter::new(&features);
-        let mut plan =
-            Self { expectation: Expectation::Pass, assumed: Vec::new(), lines: Vec::new(), runs: Vec::new() };
-        for line in script {
-            match line.keyword {
-                Keyword::Define | Keyword::Redefine => substituter.define(&line)?,
-                Keyword::Run => plan.add_line(line, &substituter)?,
-                Keyword::Requires | Keyword::Unsupported | Keyword::Xfail => plan.add_conditions(&line, &features)?,
-                Keyword::End => {}
-            }
+        let required = conditions(&script, Keyword::Requires, &|name| features.has(name))?;
+        let asks_for_bash = settings.suite.is_none() && required.iter().any(|(condition, _)| *condition == "shell");
+        let mut plan = Self {
+            expectation: Expectation::of(&script, &features)?,
+            assumed: required.iter().filter(|(_, truth)| truth.is_none()).map(|(it, _)| it.to_string()).collect(),
+            lines: Vec::new(),
+            runs: Vec::new(),
+            pipefail: settings.suite.as_ref().is_none_or(|suite| suite.pipefail),
+            lit_folder: settings.lit_folder.clone(),
+        };
+        match plan.add_script(script, &features, if asks_for_bash { Shell::Bash } else { settings.shell }) {
+            // lit does not read the RUN lines of a test that it rules out.
+            Err(error) if !matches!(plan.expectation, Expectation::Unsupported(_)) => Err(error),
+            _ => Ok(plan),
         }
-        if let Some(backend) = settings.required_backends.iter().find(|it| targets.has_backend(it) == Some(false)) {
-            plan.expectation = Expectation::Unsupported(format!("lit.local.cfg needs the {backend} target"));
+    }
+
+    /// Makes the plan that of lit itself, which also runs the lines that lead to no FileCheck.
+    pub fn with_every_line(mut self) -> Self {
+        self.need(|_| true);
+        self
+    }
+
+    /// Also needs the lines with these indices, and whatever they may read.
+    pub fn need(&mut self, is_wanted: impl Fn(usize) -> bool) {
+        self.lines.iter_mut().enumerate().for_each(|(index, line)| line.is_needed |= is_wanted(index));
+        let last = self.lines.iter().rposition(|line| line.is_needed).unwrap_or(0);
+        // Any tool may have left a file in the working folder.
+        let last_stray = self.lines.iter().rposition(|line| line.is_needed && line.access.reads_stray).unwrap_or(0);
+        self.lines[..last_stray].iter_mut().for_each(|line| line.access.is_unbounded = true);
+        let is_unbounded = self.lines.iter().take(last).any(|line| line.access.is_unbounded);
+        for index in (0..last).rev() {
+            let (line, later) = self.lines[index..].split_first_mut().expect("the index is in range");
+            line.is_needed |= !line.access.is_empty()
+                && (is_unbounded || later.iter().any(|it| it.is_needed && it.access.reads_from(&line.access)));
         }
-        plan.mark_needed();
-        Ok(plan)
     }
 
     /// The number of the RUN line of a run, from 1.
@@ -74,12 +80,17 @@ impl Plan {
         self.lines[self.runs[run].line].source.number()
     }
 
-    /// Every command that is run, FileCheck aside.
+    /// The run that a pipeline ends in.
+    pub fn run_at(&self, line: usize, pipeline: usize) -> Option<&Run> {
+        self.runs.binary_search_by_key(&(line, pipeline), |run| (run.line, run.pipeline)).ok().map(|it| &self.runs[it])
+    }
+
+    /// Every command that is run, the FileCheck of each run aside.
     pub fn commands(&self) -> impl Iterator<Item = &Command> {
-        let pipelines = self.lines.iter().filter(|line| line.is_needed).flat_map(|line| &line.pipelines);
-        pipelines.flat_map(|pipeline| {
-            let ends_in_filecheck = feeds_filecheck(&pipeline.commands);
-            &pipeline.commands[..pipeline.commands.len() - usize::from(ends_in_filecheck)]
+        self.lines.iter().enumerate().filter(|(_, line)| line.is_needed).flat_map(move |(line, own)| {
+            own.pipelines.iter().enumerate().flat_map(move |(index, pipeline)| {
+                &pipeline.commands[..pipeline.commands.len() - usize::from(self.run_at(line, index).is_some())]
+            })
         })
     }
 
@@ -88,48 +99,52 @@ impl Plan {
         self.lines.iter().any(|line| line.is_needed && line.access.is_unbounded)
     }
 
-    fn add_conditions(&mut self, line: &ScriptLine, features: &Features) -> Result<()> {
-        for condition in line.text.split(',').map(str::trim).filter(|condition| !condition.is_empty()) {
-            let truth = if condition == "*" { Ok(Some(true)) } else { evaluate(condition, &|name| features.has(name)) };
-            match (line.keyword, truth.map_err(|message| Error::Malformed { line: line.number(), message })?) {
-                (Keyword::Requires, Some(false)) => {
-                    self.expectation = Expectation::Unsupported(format!("REQUIRES: {condition}"))
-                }
-                (Keyword::Requires, None) => self.assumed.push(condition.to_owned()),
-                (Keyword::Unsupported, Some(true)) => {
-                    self.expectation = Expectation::Unsupported(format!("UNSUPPORTED: {condition}"));
-                }
-                (Keyword::Xfail, Some(true)) if self.expectation == Expectation::Pass => {
-                    self.expectation = Expectation::Fail
+    fn add_script(&mut self, script: Vec<ScriptLine>, features: &Features, shell: Shell) -> Result<()> {
+        let mut substituter = Substituter::new(features);
+        let mut options = features.settings.filecheck_options.clone();
+        let first = script.first().map_or(0, |line| line.lines[0]);
+        let preamble = features.settings.suite.iter().flat_map(|suite| &suite.preamble).map(|text| ScriptLine {
+            keyword: Keyword::Run,
+            lines: vec![first],
+            continuations: Vec::new(),
+            text: text.clone(),
+            starts_comment: false,
+        });
+        for line in preamble.chain(script) {
+            match line.keyword {
+                Keyword::Define | Keyword::Redefine => substituter.define(&line)?,
+                Keyword::Run => {
+                    self.lines.push(RunLine::new(line, &substituter, features, shell)?);
+                    self.add_runs(&mut options)?;
                 }
                 _ => {}
             }
         }
-        Ok(())
+        let names_filecheck = |word: &Word| word.needs_bash && word.text.contains("FileCheck");
+        for line in &mut self.lines {
+            let checks = line.commands().any(|it| it.tool() == "FileCheck" || it.words.iter().any(names_filecheck));
+            line.is_needed = checks;
+        }
+        self.need(|_| false);
+        self.weigh_doubts()
     }
 
-    fn add_line(&mut self, source: ScriptLine, substituter: &Substituter) -> Result<()> {
-        let line = source.number();
-        let resolved = substituter.expand_own(&source)?;
-        let pipelines = shell::parse(&substituter.expand_configured(&resolved, &source)?);
-        let pipelines =
-            pipelines.map_err(|problem| Error::Malformed { line, message: format!("bad RUN line: {problem}") })?;
-        let mut words = pipelines.iter().flat_map(|pipeline| &pipeline.commands).flat_map(Command::all_words);
-        let problem = words.find_map(unknown_in).map(|name| Error::UnknownSubstitution { line, name: name.to_owned() });
-        drop(words);
-        self.lines.push(RunLine {
-            source,
-            resolved,
-            access: Access::of(&pipelines),
-            pipelines,
-            problem,
-            is_needed: false,
-        });
-
+    /// `options` is `FILECHECK_OPTS`, which the line may change.
+    fn add_runs(&mut self, options: &mut String) -> Result<()> {
         let line = self.lines.len() - 1;
-        for (index, pipeline) in self.lines[line].pipelines.iter().enumerate() {
+        let RunLine { pipelines, source, .. } = &self.lines[line];
+        for (index, pipeline) in pipelines.iter().enumerate() {
             let Some((last, piped)) = pipeline.commands.split_last() else { continue };
-            let Some(filecheck) = FileCheck::of(last) else { continue };
+            if matches!(last.name(), "export" | "unset") {
+                super::invocation::change_options(options, &last.words[1..], last.name() == "unset");
+            }
+            // Where the verdict chooses what runs next, FileCheck is run like any other command.
+            let has_fallback = pipelines[index + 1..].iter().any(|later| later.when == When::AfterFailure);
+            let filecheck = FileCheck::of(last, options).filter(|_| !has_fallback);
+            let Some(filecheck) = filecheck else { continue };
+            if let Some(message) = filecheck.misuse.clone() {
+                return Err(Error::Malformed { line: source.number(), message });
+            }
             let producers = match (&filecheck.input, piped) {
                 (Some(file), _) => self.writers_of(&file.text, index),
                 (None, [cat, rest @ ..])
@@ -155,21 +170,24 @@ impl Plan {
         [earlier, &[writer.piping(file)]].concat()
     }
 
-    fn mark_needed(&mut self) {
-        self.runs.iter().for_each(|run| self.lines[run.line].is_needed = true);
-        let last = self.runs.last().map_or(0, |run| run.line);
-        // Any tool may have left a file in the working folder.
-        let reads_stray =
-            |run: &&Run| run.filecheck.input.as_ref().is_some_and(|file| !file.text.starts_with(['%', '/']));
-        let last_stray = self.runs.iter().rfind(reads_stray).map_or(0, |run| run.line);
-        self.lines[..last_stray].iter_mut().for_each(|line| line.access.is_unbounded = true);
-        let is_unbounded = self.lines.iter().take(last).any(|line| line.access.is_unbounded);
-        for index in (0..last).rev() {
-            let (line, later) = self.lines[index..].split_first_mut().expect("the index is in range");
-            line.is_needed |=
-                !line.access.is_empty() && later.iter().any(|it| it.is_needed && it.access.reads_from(&line.access));
-            line.is_needed |= is_unbounded && !line.access.is_empty();
+    /// A line that may or may not run is run, where that changes nothing for the others. The result then holds either way.
+    fn weigh_doubts(&mut self) -> Result<()> {
+        for (index, line) in self.lines.iter().enumerate().filter(|(_, line)| line.is_needed) {
+            let Some(doubt) = &line.doubt else { continue };
+            let reads_it = |later: &RunLine| {
+                let has_same_doubt = later.doubt.as_ref().is_some_and(|it| it.condition == doubt.condition);
+                later.is_needed
+                    && !has_same_doubt
+                    && (line.access.is_unbounded || later.access.reads_from(&line.access))
+            };
+            if !doubt.is_all_or_nothing
+                || (line.access.writes_anything() && self.lines[index + 1..].iter().any(reads_it))
+            {
+                return Err(Error::UnknownCondition { line: line.source.number(), condition: doubt.condition.clone() });
+            }
+            self.assumed.extend((!self.assumed.contains(&doubt.condition)).then(|| doubt.condition.clone()));
         }
+        Ok(())
     }
 }
 

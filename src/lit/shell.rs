@@ -1,303 +1,191 @@
-//! The grammar of lit's shell: words, quotes, redirections, pipes and lists. Nothing is expanded here.
+//! The grammar of a RUN line: redirections, pipes and lists. What only bash can run is kept as it is written.
 
-use std::iter::Peekable;
-use std::str::Chars;
+use super::command::{Command, Expect, Pipeline, Redirect, Shell, When, Word, tool_name};
+use super::lexer::{Lexer, Token, is_assignment};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Word {
-    /// Without quotes, and with lit's path substitutions still to be made, so that a path can hold anything.
-    pub text: String,
-    pub is_quoted: bool,
-    pub is_glob: bool,
-}
+const OPENING_WORDS: [&str; 5] = ["if", "for", "while", "until", "{"];
+/// Our grammar cannot find the end of these.
+const UNBOUNDED_WORDS: [&str; 6] = ["case", "[[", "!", "function", "select", "time"];
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Redirect {
-    Read(Word),
-    Write { descriptor: usize, file: Word, append: bool },
-    Duplicate { descriptor: usize, of: usize },
-}
-
-/// How a command must end, as `not` says.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Expect {
-    #[default]
-    Success,
-    Failure,
-    Crash,
-    Anything,
-}
-
-/// One program, with any `not` and `env` before it taken in.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Command {
-    /// Never empty.
-    pub words: Vec<Word>,
-    pub redirects: Vec<Redirect>,
-    pub expect: Expect,
-    /// `NAME=value` sets a variable, and a bare `NAME` removes it.
-    pub environment: Vec<Word>,
-}
-
-/// When a pipeline runs, given how the one before it ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum When {
-    Always,
-    AfterSuccess,
-    AfterFailure,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Pipeline {
-    pub when: When,
-    pub commands: Vec<Command>,
-}
-
-impl Word {
-    pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), ..Self::default() }
-    }
-}
-
-impl Command {
-    pub fn new(words: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { words: words.into_iter().map(Word::new).collect(), ..Self::default() }
-    }
-
-    /// The program without its folder or version: `opt` for `/usr/bin/opt-22`.
-    pub fn tool(&self) -> &str {
-        tool_name(&self.words[0].text)
-    }
-
-    pub fn arguments(&self) -> impl Iterator<Item = &str> + Clone {
-        self.words[1..].iter().map(|word| word.text.as_str())
-    }
-
-    /// The value of the first `-name=value` or `-name value`, with one dash or two.
-    pub fn option(&self, name: &str) -> Option<&str> {
-        let mut arguments = self.arguments();
-        let after_name = |argument| str::strip_prefix(argument, '-')?.trim_start_matches('-').strip_prefix(name);
-        let rest = arguments.find_map(|it| after_name(it).filter(|rest| rest.is_empty() || rest.starts_with('=')))?;
-        rest.strip_prefix('=').or_else(|| arguments.next())
-    }
-
-    pub fn has_flag(&self, name: &str) -> bool {
-        self.arguments().any(|argument| argument.starts_with('-') && argument.trim_start_matches('-') == name)
-    }
-
-    /// Whether stdout and stderr, in that order, reach the next stage of the pipeline.
-    pub fn piped_streams(&self) -> [bool; 2] {
-        self.streams_to(None)
-    }
-
-    fn streams_to(&self, file: Option<&str>) -> [bool; 2] {
-        let mut reaches = [false, file.is_none(), false];
-        for redirect in &self.redirects {
-            match *redirect {
-                Redirect::Read(_) => {}
-                Redirect::Write { descriptor, file: ref own, .. } => reaches[descriptor] = file == Some(&own.text),
-                Redirect::Duplicate { descriptor, of } => reaches[descriptor] = reaches[of],
-            }
+pub fn parse(text: &str, shell: Shell) -> Result<Vec<Pipeline>, String> {
+    match (pipelines(Lexer { rest: text, shell }), shell) {
+        // bash gets the whole line, and itself reports a fault in it.
+        (Err(_), Shell::Bash) => {
+            let command = Command { words: vec![Word::for_bash(text.trim())], shell, ..Command::default() };
+            Ok(vec![Pipeline { when: When::Always, commands: vec![command] }])
         }
-        [reaches[1], reaches[2]]
-    }
-
-    /// The command with what it writes to `file` going down the pipe.
-    pub(super) fn piping(&self, file: &str) -> Self {
-        let mut piping = self.clone();
-        let [mut stdout, stderr] = self.streams_to(Some(file));
-        // Named among the arguments, as after `-o`, it takes the place of stdout.
-        for word in piping.words[1..].iter_mut() {
-            if let Some(option) = word.text.strip_suffix(file) {
-                (word.text, stdout) = (format!("{option}-"), true);
-            }
-        }
-        piping.redirects.retain(|redirect| matches!(redirect, Redirect::Read(_)));
-        piping.redirects.extend(stderr.then_some(Redirect::Duplicate { descriptor: 2, of: 1 }));
-        piping.redirects.extend((!stdout).then(|| Redirect::Write {
-            descriptor: 1,
-            file: Word::new("/dev/null"),
-            append: false,
-        }));
-        piping
-    }
-
-    pub fn all_words(&self) -> impl Iterator<Item = &Word> {
-        let files = self.redirects.iter().filter_map(|redirect| match redirect {
-            Redirect::Read(file) | Redirect::Write { file, .. } => Some(file),
-            Redirect::Duplicate { .. } => None,
-        });
-        self.words.iter().chain(&self.environment).chain(files)
-    }
-
-    /// Takes in `not` and `env`, so that the program behind them comes from the targets and starts directly.
-    fn unwrapped(mut self) -> Result<Self, String> {
-        loop {
-            let texts: Vec<&str> = self.words.iter().map(|word| word.text.as_str()).collect();
-            let is_assignment = |text: &str| text.split_once('=').is_some_and(|(name, _)| !name.starts_with('-'));
-            let taken = match texts[..] {
-                [] => return Err("a command is missing".into()),
-                ["not", "--crash", _, ..] => {
-                    self.expect = Expect::Crash;
-                    0..2
-                }
-                ["not" | "!", _, ..] => {
-                    self.expect = if self.expect == Expect::Failure { Expect::Success } else { Expect::Failure };
-                    0..1
-                }
-                ["env", "-u", _, _, ..] => {
-                    self.environment.push(self.words[2].clone());
-                    1..3
-                }
-                ["env", assignment, _, ..] if is_assignment(assignment) => {
-                    self.environment.push(self.words[1].clone());
-                    1..2
-                }
-                ["env", program, ..] if !program.starts_with('-') && !is_assignment(program) => 0..1,
-                _ => return Ok(self),
-            };
-            self.words.drain(taken);
-        }
+        (parsed, _) => parsed,
     }
 }
 
-pub fn parse(text: &str) -> Result<Vec<Pipeline>, String> {
-    let mut lexer = Lexer(text.chars().peekable());
+fn pipelines(mut lexer: Lexer) -> Result<Vec<Pipeline>, String> {
     let mut pipelines = Vec::new();
     let mut pipeline = Pipeline { when: When::Always, commands: Vec::new() };
-    let mut command = Command::default();
-    while let Some(token) = lexer.token()? {
-        let next = match token {
-            Token::Word(word) => {
-                command.words.push(word);
-                continue;
-            }
-            Token::Operator("|", _) => None,
-            Token::Operator(";", _) => Some(When::Always),
-            Token::Operator("&&", _) => Some(When::AfterSuccess),
-            Token::Operator("||", _) => Some(When::AfterFailure),
-            Token::Operator("&", _) => return Err("lit cannot run a command in the background".into()),
-            Token::Operator(operator, descriptor) => {
-                let Some(Token::Word(target)) = lexer.token()? else {
-                    return Err(format!("`{operator}` needs a file"));
-                };
-                command.redirects.extend(redirects(operator, descriptor, target)?);
-                continue;
-            }
+    while !lexer.rest.trim().is_empty() || !pipelines.is_empty() || !pipeline.commands.is_empty() {
+        let (command, ending) = command(&mut lexer)?;
+        pipeline.commands.push(unwrapped(command));
+        let when = match ending {
+            Some("|") => continue,
+            Some(";") => When::Always,
+            Some("&&") => When::AfterSuccess,
+            Some("||") => When::AfterFailure,
+            Some(_) => return Err("lit cannot run a command in the background".into()),
+            None => return Ok([pipelines, vec![pipeline]].concat()),
         };
-        pipeline.commands.push(std::mem::take(&mut command).unwrapped()?);
-        if let Some(when) = next {
-            pipelines.push(std::mem::replace(&mut pipeline, Pipeline { when, commands: Vec::new() }));
-        }
-    }
-    if command != Command::default() || !pipeline.commands.is_empty() || pipeline.when != When::Always {
-        pipeline.commands.push(command.unwrapped()?);
-        pipelines.push(pipeline);
+        pipelines.push(std::mem::replace(&mut pipeline, Pipeline { when, commands: Vec::new() }));
     }
     Ok(pipelines)
 }
 
-fn redirects(operator: &str, descriptor: Option<usize>, file: Word) -> Result<Vec<Redirect>, String> {
-    Ok(match (operator, descriptor.unwrap_or(usize::from(operator != "<")), file.text.as_str()) {
-        ("<", 0, _) => vec![Redirect::Read(file)],
-        (">" | ">>", descriptor @ (1 | 2), _) => vec![Redirect::Write { descriptor, file, append: operator == ">>" }],
-        (">&", descriptor @ (1 | 2), "1") => vec![Redirect::Duplicate { descriptor, of: 1 }],
-        (">&", descriptor @ (1 | 2), "2") => vec![Redirect::Duplicate { descriptor, of: 2 }],
-        (">&" | "&>", 1, _) => {
-            vec![Redirect::Write { descriptor: 1, file, append: false }, Redirect::Duplicate { descriptor: 2, of: 1 }]
+/// Also gives the operator that ends it.
+fn command(lexer: &mut Lexer) -> Result<(Command, Option<&'static str>), String> {
+    let (start, shell) = (lexer.rest.trim_start(), lexer.shell);
+    let first = match lexer.token()? {
+        Some(Token::Word(word)) if word.is_quoted || !is_reserved(&word.text) => word,
+        Some(Token::Word(word)) if shell == Shell::Lit && word.text == "!" => word,
+        Some(Token::Word(word)) if shell == Shell::Lit && word.text == "time" => word,
+        Some(Token::Word(word)) if shell == Shell::Lit => {
+            return Err(format!(
+                "`{}` is bash's syntax, which lit's own shell lacks; use `%if`, or put the commands in `bash -c '…'`",
+                word.text
+            ));
         }
-        _ => return Err(format!("lit does not support the redirection `{operator} {}`", file.text)),
+        Some(Token::Word(word)) if UNBOUNDED_WORDS.contains(&word.text.as_str()) => return Err(word.text),
+        Some(Token::Word(_) | Token::Operator("(", _)) => {
+            skip_compound(lexer)?;
+            Word::for_bash(&start[..start.len() - lexer.rest.len()])
+        }
+        _ => return Err("a command is missing".into()),
+    };
+    let mut command = Command { words: vec![first], shell, ..Command::default() };
+    loop {
+        match lexer.token()? {
+            None => return Ok((command, None)),
+            Some(Token::Word(word)) => command.words.push(word),
+            Some(Token::Operator(ending @ ("|" | ";" | "&&" | "||" | "&"), _)) => return Ok((command, Some(ending))),
+            Some(Token::Operator(operator, descriptor)) => match lexer.token()? {
+                Some(Token::Word(file)) => command.redirects.extend(redirects(operator, descriptor, file, shell)?),
+                _ => return Err(format!("`{operator}` needs a file")),
+            },
+        }
+    }
+}
+
+fn is_reserved(word: &str) -> bool {
+    OPENING_WORDS.contains(&word) || UNBOUNDED_WORDS.contains(&word)
+}
+
+/// Reads to the end of a compound command whose first token has been read.
+fn skip_compound(lexer: &mut Lexer) -> Result<(), String> {
+    let (mut depth, mut starts_command) = (1, true);
+    while depth > 0 {
+        let text = match lexer.token()?.ok_or("the command has no end")? {
+            Token::Word(word) if starts_command && !word.is_quoted => word.text,
+            Token::Word(_) => String::new(),
+            Token::Operator(operator, _) => operator.to_owned(),
+        };
+        match text.as_str() {
+            "fi" | "done" | "}" | ")" => depth -= 1,
+            word if word == "(" || OPENING_WORDS.contains(&word) => depth += 1,
+            "case" | "[[" => return Err(text),
+            _ => {}
+        }
+        const BEFORE_COMMAND: [&str; 14] =
+            ["|", ";", "&&", "||", "&", "(", "{", "!", "if", "then", "elif", "else", "while", "do"];
+        starts_command = BEFORE_COMMAND.contains(&text.as_str());
+    }
+    Ok(())
+}
+
+fn redirects(operator: &str, descriptor: Option<usize>, file: Word, shell: Shell) -> Result<Vec<Redirect>, String> {
+    let is_bash = shell == Shell::Bash;
+    let write = |descriptor, file| Redirect::Write { descriptor, file, append: operator == ">>" };
+    Ok(match (operator, descriptor, file.text.as_str()) {
+        ("<", None, _) => vec![Redirect::Read(file)],
+        (">" | ">>", None | Some(2), _) => vec![write(descriptor.unwrap_or(1), file)],
+        (">" | ">>", Some(1), _) if is_bash => vec![write(1, file)],
+        (">&", Some(2), "1") => vec![Redirect::Duplicate { descriptor: 2, of: 1 }],
+        (">&", None | Some(1), "2") if is_bash => vec![Redirect::Duplicate { descriptor: 1, of: 2 }],
+        (">&" | "&>", None, name) if !is_bash || (name != "-" && name != "1") => {
+            vec![write(1, file), Redirect::Duplicate { descriptor: 2, of: 1 }]
+        }
+        _ => {
+            let descriptor = descriptor.map_or(String::new(), |number| number.to_string());
+            return Err(format!("lit does not support the redirection `{descriptor}{operator} {}`", file.text));
+        }
     })
 }
 
-enum Token {
-    Word(Word),
-    /// With the file descriptor written before it, if any.
-    Operator(&'static str, Option<usize>),
-}
-
-struct Lexer<'a>(Peekable<Chars<'a>>);
-
-impl Lexer<'_> {
-    fn token(&mut self) -> Result<Option<Token>, String> {
-        while self.0.next_if(|c| c.is_whitespace()).is_some() {}
-        if self.0.peek().is_none() {
-            return Ok(None);
-        }
-        if let Some(operator) = self.operator() {
-            return Ok(Some(Token::Operator(operator, None)));
-        }
-        let word = self.word()?;
-        let descriptor = word.text.parse().ok().filter(|_| !word.is_quoted && matches!(self.0.peek(), Some('<' | '>')));
-        Ok(Some(match descriptor.and_then(|_| self.operator()) {
-            Some(operator) => Token::Operator(operator, descriptor),
-            None => Token::Word(word),
-        }))
+/// Takes in `not` and `env`, so that the program behind them comes from the toolchain and starts directly.
+fn unwrapped(mut command: Command) -> Command {
+    let assigned = command.words.iter().take_while(|word| command.shell == Shell::Bash && is_assignment(word)).count();
+    if assigned == command.words.len() {
+        let written = |word: &Word| match word.text.split_once('=') {
+            Some((name, value)) if !word.needs_bash => format!("{name}={}", crate::text::quoted(value.as_ref())),
+            _ => word.text.clone(),
+        };
+        let assignments: Vec<String> = command.words.iter().map(written).collect();
+        return Command { words: vec![Word::for_bash(&assignments.join(" "))], ..command };
     }
-
-    fn operator(&mut self) -> Option<&'static str> {
-        const LONGEST_FIRST: [&str; 11] = ["||", "&&", "&>", ">&", ">>", "<<", "|", "&", ">", "<", ";"];
-        let operator = LONGEST_FIRST.into_iter().find(|it| self.0.clone().take(it.len()).eq(it.chars()))?;
-        self.0.nth(operator.len() - 1);
-        Some(operator)
-    }
-
-    fn word(&mut self) -> Result<Word, String> {
-        let mut word = Word::default();
-        while let Some(c) = self.0.next_if(|&c| !c.is_whitespace() && !"|&;<>".contains(c)) {
-            match c {
-                '"' | '\'' => self.quoted(c, &mut word)?,
-                '\\' => word.text.extend(self.0.next()),
-                _ => {
-                    word.is_glob |= matches!(c, '*' | '?');
-                    word.text.push(c);
-                }
+    command.environment.extend(command.words.drain(..assigned));
+    loop {
+        let texts: Vec<&str> = command.words.iter().map(|word| word.text.as_str()).collect();
+        let is_not = |program| program == "!" || tool_name(program) == "not";
+        let sets_variable = |text: &str| text.split_once('=').is_some_and(|(name, _)| !name.starts_with('-'));
+        let taken = match (&texts[..], command.expect) {
+            ([not, "--crash", _, ..], Expect::Success) if is_not(not) => {
+                command.expect = Expect::Crash;
+                0..2
             }
-        }
-        Ok(word)
-    }
-
-    fn quoted(&mut self, quote: char, word: &mut Word) -> Result<(), String> {
-        word.is_quoted = true;
-        loop {
-            match self.0.next().ok_or_else(|| format!("the quote {quote} is never closed"))? {
-                c if c == quote => return Ok(()),
-                '\\' if quote == '"' => word.text.push(self.0.next_if(|c| matches!(c, '"' | '\\')).unwrap_or('\\')),
-                c => word.text.push(c),
+            ([not, program, ..], Expect::Success | Expect::Failure) if is_not(not) && *program != "--crash" => {
+                command.expect = if command.expect == Expect::Failure { Expect::Success } else { Expect::Failure };
+                0..1
             }
-        }
+            (["env", "-u", _, _, ..], _) => {
+                command.environment.push(command.words[2].clone());
+                1..3
+            }
+            (["env", change, _, ..], _) if sets_variable(change) || *change == "-i" => {
+                command.environment.push(command.words[1].clone());
+                1..2
+            }
+            (["env", program, ..], _) if !program.starts_with('-') && !sets_variable(program) => 0..1,
+            _ => return command,
+        };
+        command.words.drain(taken);
     }
-}
-
-/// `opt` for `/usr/bin/opt-22`.
-pub fn tool_name(program: &str) -> &str {
-    let name = program.rsplit('/').next().unwrap_or(program);
-    let unversioned = crate::text::without_trailing_digits(name).strip_suffix('-').unwrap_or(name);
-    if unversioned == "clang++" { "clang" } else { unversioned }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn words(text: &str, shell: Shell) -> Vec<Vec<String>> {
+        let commands = parse(text, shell).unwrap().into_iter().flat_map(|pipeline| pipeline.commands);
+        let shown = |word: Word| if word.needs_bash { format!("«{}»", word.text) } else { word.text };
+        commands.map(|command| command.words.into_iter().map(shown).collect()).collect()
+    }
+
     #[test]
     fn quotes_hide_operators() {
-        let pipelines = parse(r#"sed 's/a|b/;/' x\ y "q\"\n" | t && u || v; w"#).unwrap();
-        assert_eq!(pipelines[0].commands[0].arguments().collect::<Vec<_>>(), ["s/a|b/;/", "x y", "q\"\\n"]);
-        let whens: Vec<_> = pipelines.iter().map(|pipeline| pipeline.when).collect();
+        let text = r#"sed 's/a|b/;/' x\ y "q\"\n\$" \(z | t && u || v; w"#;
+        assert_eq!(words(text, Shell::Lit)[0], ["sed", "s/a|b/;/", "x y", "q\"\\n$", "\\(z"]);
+        let whens: Vec<_> = parse(text, Shell::Lit).unwrap().iter().map(|pipeline| pipeline.when).collect();
         assert_eq!(whens, [When::Always, When::AfterSuccess, When::AfterFailure, When::Always]);
     }
 
     #[test]
     fn wrappers_are_taken_in() {
-        let command = parse("env A=1 not env -u B /x/llc-22 -O2<in").unwrap().remove(0).commands.remove(0);
-        assert_eq!((command.tool(), command.expect, command.environment.len()), ("llc", Expect::Failure, 2));
+        let text = "env -i A=1 /x/not env -u B /x/llc-22 -O2<in";
+        let command = parse(text, Shell::Lit).unwrap().remove(0).commands.remove(0);
+        assert_eq!((command.tool(), command.expect, command.environment.len()), ("llc", Expect::Failure, 3));
         assert_eq!(command.redirects, [Redirect::Read(Word::new("in"))]);
+        assert_eq!(words("not not --crash a", Shell::Lit), [["not", "--crash", "a"]]);
     }
 
     #[test]
     fn redirections_apply_in_order() {
-        let piped = |text| parse(text).unwrap()[0].commands[0].piped_streams();
+        let piped = |text| parse(text, Shell::Lit).unwrap()[0].commands[0].piped_streams();
         assert_eq!(
             [piped("a 2>&1"), piped("a 2>&1 >f"), piped("a >f 2>&1")],
             [[true, true], [false, true], [false, false]]
@@ -306,8 +194,20 @@ mod tests {
 
     #[test]
     fn bad_syntax_is_an_error() {
-        for text in ["a |", "| a", "a 'b", "a >", "a & b", "a &&", "a 7>f"] {
-            assert!(parse(text).is_err(), "{text}");
+        for text in ["a |", "| a", "a 'b | c", "a >", "a & b", "a &&", "a;", "a 7>f", "a 1>&2", "if a; then b; fi"] {
+            assert!(parse(text, Shell::Lit).is_err(), "{text}");
         }
+    }
+
+    #[test]
+    fn only_what_needs_bash_is_left_to_it() {
+        let bash = |text| words(text, Shell::Bash).iter().map(|words| words.join(" ")).collect::<Vec<_>>();
+        assert_eq!(bash(r#"A=1 a -p=$(b "x)" | c) 'y$' "z$" | d"#), [r#"a «-p=$(b "x)" | c)» y$ z$"#, "d"]);
+        assert_eq!(
+            bash("for i in 1 2; do (a done); done | b; P='x y'"),
+            ["«for i in 1 2; do (a done); done»", "b", "«P='x y'»"]
+        );
+        assert_eq!(bash("diff <(a) {b,c} %{d}"), ["diff «<(a)» «{b,c}» %{d}"]);
+        assert_eq!(bash("a & b | c"), ["«a & b | c»"]);
     }
 }

@@ -13,6 +13,7 @@ pub struct UserRegex(Arc<(String, Regex)>);
 /// Where a pattern matched, and what its groups hold.
 pub struct Found {
     pub start: usize,
+    pub end: usize,
     pub groups: Vec<String>,
 }
 
@@ -47,7 +48,8 @@ impl UserRegex {
         let found = self.0.1.captures_iter(text).map(|captures| {
             let captures = captures.map_err(|_| self.runaway())?;
             let groups = captures.iter().skip(1).map(|group| group.map_or("", |group| group.as_str()).to_owned());
-            Ok(Found { start: captures.get(0).map_or(0, |whole| whole.start()), groups: groups.collect() })
+            let (start, end) = captures.get(0).map_or((0, 0), |whole| (whole.start(), whole.end()));
+            Ok(Found { start, end, groups: groups.collect() })
         });
         found.collect()
     }

@@ -47,7 +47,8 @@ pub fn text(summary: &Summary, toolchain: Option<&Toolchain>, status: Status, ou
     );
     parts.extend((!summary.verifies).then(|| "nothing verified (--no-verify)".into()));
     parts.extend((status == Status::Interrupted).then(|| "interrupted".into()));
-    let tools = toolchain.map_or(String::new(), |toolchain| format!(", {}", toolchain.description()));
+    let tools = toolchain.map(Toolchain::description).filter(|it| !it.is_empty());
+    let tools = tools.map_or(String::new(), |tools| format!(", {}", harmless(&tools)));
     text + &format!("{} {DIM}({:.2} s{tools}){DIM:#}", parts.join(", "), summary.start.elapsed().as_secs_f64())
         + &failures(summary, output).filter(|_| has_details).unwrap_or_default()
 }
@@ -68,7 +69,11 @@ fn failures(summary: &Summary, output: &Output) -> Option<String> {
 /// The path as an argument for utc.
 fn word(path: &Path) -> String {
     let is_misread = path.to_string_lossy().starts_with(['-', '@']);
-    quoted(Path::new(if is_misread { "." } else { "" }).join(path).as_os_str())
+    let path = Path::new(if is_misread { "." } else { "" }).join(path);
+    match path.to_str().filter(|name| !name.contains(char::is_control)) {
+        Some(name) => quoted(name.as_ref()),
+        None => format!("$'{}'", path.as_os_str().as_encoded_bytes().escape_ascii()),
+    }
 }
 
 fn fixing_command(summary: &Summary) -> String {

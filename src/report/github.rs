@@ -7,11 +7,17 @@ use crate::error::ToolFailure;
 
 /// A line break in text from a test would otherwise start a workflow command of the test's choosing.
 fn escaped(text: &str) -> String {
-    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A").replace("##[", "## [")
+    text.replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A")
+        .replace("##[", "## [")
+        .replace(|c: char| c.is_control() && c != '\t', "\u{fffd}")
 }
 
 pub fn report(report: &Report, fixing_command: &str) -> String {
-    let path = report.path.to_string_lossy();
+    let path = super::location::from_top(&report.path);
+    let fix = format!("{fixing_command} {}", crate::text::quoted(path.as_os_str()));
+    let path = path.to_string_lossy();
     let file = escaped(&path).replace(':', "%3A").replace(',', "%2C");
     let annotation = |level: &str, line: Option<usize>, paragraphs: Vec<String>| {
         format!("::{level} file={file},line={},title=utc::{}\n", line.unwrap_or(1), escaped(&paragraphs.join("\n")))
@@ -29,9 +35,9 @@ pub fn report(report: &Report, fixing_command: &str) -> String {
             annotation("error", error.line(), paragraphs.collect())
         }
         State::Stale => {
-            annotation("error", None, with_changes(format!("This test is stale. Run `{fixing_command} {path}`.")))
+            annotation("error", report.first_change, with_changes(format!("This test is stale. Run `{fix}`.")))
         }
-        State::Updated => annotation("notice", None, with_changes("This test was updated.".into())),
+        State::Updated => annotation("notice", report.first_change, with_changes("This test was updated.".into())),
         State::Skipped(reason) => annotation("notice", None, vec![format!("Skipped: {reason}")]),
         State::UpToDate => String::new(),
     };

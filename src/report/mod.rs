@@ -3,6 +3,7 @@
 mod closing;
 mod github;
 mod json;
+mod location;
 mod patch;
 mod record;
 mod reporter;
@@ -11,7 +12,7 @@ mod style;
 mod summary;
 mod text;
 
-pub use patch::patch;
+pub use patch::{first_change, patch};
 pub use record::{Report, State};
 pub use reporter::{Reporter, fatal, say};
 pub use style::{Medium, Output};

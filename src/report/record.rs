@@ -21,6 +21,8 @@ pub struct Report {
     pub hand_written_failure: Option<(usize, ToolFailure)>,
     pub review: Review,
     pub patch: Option<Vec<u8>>,
+    /// The number of the first line that changes.
+    pub first_change: Option<usize>,
     /// The text of the line that an error is about.
     pub quoted_line: Option<String>,
     pub commands: Vec<String>,
@@ -36,6 +38,7 @@ impl Report {
             hand_written_failure: None,
             review: Review::default(),
             patch: None,
+            first_change: None,
             quoted_line: None,
             commands: Vec::new(),
         }

@@ -9,7 +9,7 @@ use super::style::Output;
 use crate::engine::Severity;
 use crate::error::{Error, ToolFailure};
 use crate::review::{Change, FunctionChange};
-use crate::text::counted;
+use crate::text::{counted, regex};
 
 pub const ERROR: Style = AnsiColor::Red.on_default().bold();
 pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
@@ -22,11 +22,13 @@ pub const HAND_WRITTEN_FAILURE: &str = "hand-written checks fail, which utc neve
 
 /// Text from a test or a tool must not steer the terminal.
 pub fn harmless(text: &str) -> String {
-    text.chars().map(|c| if c.is_control() && c != '\n' && c != '\t' { '\u{fffd}' } else { c }).collect()
+    // GitHub Actions takes a line that starts with `::` for a command.
+    let text = text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}");
+    if text.contains("::") { regex!(r"(?m)^([ \t]*)::").replace_all(&text, "$1\u{fffd}::").into_owned() } else { text }
 }
 
 pub fn shown(path: &Path) -> String {
-    harmless(&path.to_string_lossy())
+    harmless(&path.to_string_lossy().replace('\n', "\u{fffd}"))
 }
 
 pub fn fatal(error: &Error) -> String {

@@ -1,16 +1,14 @@
 //! Carries out a plan: independent lines in parallel, identical ones once.
 
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
 
-use super::process::{Connection, Job, Running, Stage, Start};
-use super::toolchain::Toolchain;
-use super::workspace::Paths;
-use crate::error::{Error, Result};
-use crate::lit::{Command, FileCheck, Plan, Redirect, RunLine, When, Word, feeds_filecheck};
+use super::process::Finished;
+use super::runner::Runner;
+use super::state::ShellState;
+use super::{bash, builtin, schedule, unix};
+use crate::error::{Ending, Error, Result, ToolFailure};
+use crate::lit::{Command, Expect, Plan, RunLine, Shell, When, Word};
 
 pub type Output = Arc<Captured>;
 
@@ -20,6 +18,10 @@ pub struct Captured {
     checked: Vec<u8>,
     /// What the tools printed where FileCheck does not see it.
     pub stderr: Vec<u8>,
+    /// That in which FileCheck would start.
+    pub state: ShellState,
+    /// FileCheck's own ending, where it could not wait: its checks are in a file that a later line may overwrite.
+    pub verdict: Option<Option<ToolFailure>>,
 }
 
 impl std::ops::Deref for Captured {
@@ -30,64 +32,52 @@ impl std::ops::Deref for Captured {
     }
 }
 
-/// Runs commands for one text of one test.
-#[derive(Clone, Copy)]
-pub struct Runner<'a> {
-    pub toolchain: &'a Toolchain,
-    pub paths: &'a Paths,
-    pub timeout: Duration,
-    pub start: Start,
-    /// Told each command line before it starts.
-    pub trace: Option<&'a (dyn Fn(String) + Sync)>,
-    /// Added to every compile by clang.
-    pub clang_arguments: &'a [String],
+/// What came of a plan.
+pub struct Executed {
+    /// The output for each of the plan's runs, or why there is none. A run that `||` passes over has neither.
+    pub outputs: Vec<Option<Result<Output>>>,
+    /// For each of the plan's lines that is needed, the start of what its tools wrote to stderr, or why it failed.
+    /// The verdicts of the runs are not in it.
+    pub lines: Vec<Option<Result<String>>>,
 }
 
-/// What `cd` and `export` have changed.
-#[derive(Clone, Default)]
-pub struct ShellState {
-    folder: PathBuf,
-    environment: Vec<Word>,
+struct Done {
+    /// For each pipeline, what its FileCheck would read.
+    outputs: Vec<Option<Output>>,
+    stderr: String,
 }
-
-impl ShellState {
-    /// `folder` is within the scratch folder.
-    pub fn in_folder(folder: &str) -> Self {
-        Self { folder: folder.into(), environment: Vec::new() }
-    }
-}
-
-/// For each pipeline of a line, what its FileCheck would read.
-type LineResult = Result<Vec<Option<Output>>>;
 
 impl Runner<'_> {
-    /// The output for each of the plan's runs, or why there is none. A run that `||` passes over has neither.
-    pub fn execute(&self, plan: &Plan) -> Vec<Option<Result<Output>>> {
-        let results: Vec<OnceLock<LineResult>> = plan.lines.iter().map(|_| OnceLock::new()).collect();
-        let needed: Vec<usize> = (0..plan.lines.len()).filter(|&index| plan.lines[index].is_needed).collect();
-        let same_as: Vec<usize> = (0..plan.lines.len()).map(|index| first_identical(plan, index)).collect();
-        let distinct: Vec<usize> = needed.into_iter().filter(|&index| same_as[index] == index).collect();
-        if plan.is_sequential() || distinct.len() == 1 {
-            let mut state = ShellState::default();
-            for &index in &distinct {
-                results[index].get_or_init(|| self.line_after_inputs(plan, index, &results, &mut state));
-            }
+    pub fn execute(&self, plan: &Plan) -> Executed {
+        let results: Vec<OnceLock<Result<Done>>> = plan.lines.iter().map(|_| OnceLock::new()).collect();
+        let start = self.first_state(plan);
+        let is_sequential = plan.is_sequential();
+        let same_as: Vec<usize> = (0..plan.lines.len())
+            .map(|index| if is_sequential { index } else { first_identical(plan, index) })
+            .collect();
+        let distinct: Vec<usize> =
+            (0..plan.lines.len()).filter(|&index| plan.lines[index].is_needed && same_as[index] == index).collect();
+        let run = |index: usize, state: &mut ShellState| {
+            // A line whose inputs were never made fails for the same reason as the line that makes them.
+            let is_input = |it: &RunLine| it.access.is_unbounded || plan.lines[index].access.reads_from(&it.access);
+            let inputs = plan.lines[..index].iter().zip(&results).filter(|(earlier, _)| is_input(earlier));
+            let result = match inputs.filter_map(|(_, result)| result.get()?.as_ref().err()).next() {
+                Some(error) => Err(error.clone()),
+                None => self.pipelines(plan, index, plan.lines[index].pipelines.len(), state),
+            };
+            results[index].get_or_init(|| result);
+        };
+        if is_sequential || distinct.len() == 1 {
+            let mut state = start;
+            distinct.iter().for_each(|&index| run(index, &mut state));
         } else {
-            let schedule = Schedule::new(plan, &distinct, &results);
-            let ready: Vec<usize> =
-                distinct.iter().copied().filter(|&index| schedule.waits[index].load(Ordering::SeqCst) == 0).collect();
-            // Set-up lines go first, since others wait for them.
-            let (set_up, others): (Vec<_>, Vec<_>) =
-                ready.into_iter().partition(|&it| !schedule.followers[it].is_empty());
-            rayon::scope_fifo(|scope| {
-                set_up.into_iter().chain(others).for_each(|index| schedule.start(scope, self, index))
-            });
+            schedule::run_in_parallel(plan, &distinct, &|index| run(index, &mut start.clone()));
         }
-        let outputs = plan.runs.iter().map(|run| match results[same_as[run.line]].get()? {
-            Ok(outputs) => outputs[run.pipeline].clone().map(Ok),
-            Err(error) => Some(Err(error.clone())),
-        });
-        outputs.collect()
+        let result = |line: usize| results[same_as[line]].get().map(|it| it.as_ref().map_err(Error::clone));
+        let outputs =
+            plan.runs.iter().map(|run| result(run.line)?.map(|it| it.outputs[run.pipeline].clone()).transpose());
+        let lines = (0..plan.lines.len()).map(|line| Some(result(line)?.map(|done| done.stderr.clone())));
+        Executed { outputs: outputs.collect(), lines: lines.collect() }
     }
 
     /// Runs again the lines that prepare for `run`, whose files later lines may have overwritten since.
@@ -101,214 +91,125 @@ impl Runner<'_> {
                 wanted.push(index);
             }
         }
-        let mut state = ShellState::default();
-        wanted[1..].iter().rev().try_for_each(|&index| self.line(plan, index, &mut state).map(drop))?;
+        let mut state = self.first_state(plan);
+        for &index in wanted[1..].iter().rev() {
+            self.pipelines(plan, index, plan.lines[index].pipelines.len(), &mut state)?;
+        }
         // The line has been seen to get as far as the run, whatever fails on the way.
         drop(self.pipelines(plan, target, plan.runs[run].pipeline, &mut state));
         Ok(state)
     }
 
-    /// Starts commands on behalf of the RUN line with this number.
-    pub fn start(&self, commands: &[Command], line: usize, state: &ShellState) -> Result<Running> {
-        let folder = self.paths.scratch.join(&state.folder);
-        let stages = commands.iter().map(|command| self.stage(command, line, &folder, state)).collect::<Result<_>>()?;
-        let job = Job {
-            stages,
-            folder,
-            search_path: self.toolchain.search_path().to_owned(),
-            timeout: self.timeout,
-            start: self.start,
-        };
-        if let Some(trace) = self.trace {
-            trace(job.command_line());
-        }
-        job.start()
-    }
-
-    /// A line whose inputs were never made fails for the same reason as the line that makes them.
-    fn line_after_inputs(
-        &self,
-        plan: &Plan,
-        index: usize,
-        results: &[OnceLock<LineResult>],
-        state: &mut ShellState,
-    ) -> LineResult {
-        let is_input =
-            |earlier: &RunLine| earlier.access.is_unbounded || plan.lines[index].access.reads_from(&earlier.access);
-        let inputs = plan.lines[..index].iter().zip(results).filter(|(earlier, _)| is_input(earlier));
-        match inputs.filter_map(|(_, result)| result.get()?.as_ref().err()).next() {
-            Some(error) => Err(error.clone()),
-            None => self.line(plan, index, state),
-        }
-    }
-
-    fn line(&self, plan: &Plan, index: usize, state: &mut ShellState) -> LineResult {
-        self.pipelines(plan, index, plan.lines[index].pipelines.len(), state)
+    /// Commands start in the scratch folder, where they leave nothing behind, unless they name a file in lit's folder.
+    pub fn first_state(&self, plan: &Plan) -> ShellState {
+        let lines = plan.lines.iter().take_while(|line| line.commands().all(|it| !matches!(it.name(), "cd" | "pushd")));
+        let words = lines.flat_map(RunLine::commands).flat_map(Command::all_words);
+        let mut names = words.filter_map(|word| {
+            let value = word.text.rsplit('=').next()?;
+            let path = value.strip_prefix("-I").or(value.strip_prefix('@')).unwrap_or(value);
+            (path.contains(['.', '/']) && path != "." && !path.starts_with(['%', '/', '-'])).then_some(Path::new(path))
+        });
+        let folder = plan.lit_folder.as_ref().filter(|folder| names.any(|name| folder.join(name).exists()));
+        folder.map_or_else(ShellState::default, ShellState::in_folder)
     }
 
     /// Runs the first `count` pipelines of a line.
-    fn pipelines(&self, plan: &Plan, index: usize, count: usize, state: &mut ShellState) -> LineResult {
+    fn pipelines(&self, plan: &Plan, index: usize, count: usize, state: &mut ShellState) -> Result<Done> {
         let line = &plan.lines[index];
         if let Some(problem) = &line.problem {
             return Err(problem.clone());
         }
-        let mut outputs = Vec::new();
-        let mut failure = None;
-        for pipeline in &line.pipelines[..count] {
-            let is_skipped = pipeline.when == if failure.is_some() { When::AfterSuccess } else { When::AfterFailure };
-            let mut output = None;
-            if !is_skipped {
-                match self.pipeline(&pipeline.commands, line.source.number(), state, &plan.assumed) {
-                    Ok(checked) => (output, failure) = (checked, None),
-                    // After `;` lit forgets a failure, but FileCheck would have had nothing to read.
-                    Err(error @ Error::Tool { .. }) if !feeds_filecheck(&pipeline.commands) => failure = Some(error),
-                    Err(error) => return Err(error),
-                }
+        let number = line.source.number();
+        let failed = |failure| Error::Tool { line: number, failure, assumed: plan.assumed.clone() };
+        let (mut done, mut failure) = (Done { outputs: Vec::new(), stderr: String::new() }, None);
+        for (position, pipeline) in line.pipelines[..count].iter().enumerate() {
+            done.outputs.push(None);
+            if pipeline.when == if failure.is_some() { When::AfterSuccess } else { When::AfterFailure } {
+                continue;
             }
-            outputs.push(output);
-        }
-        failure.map_or(Ok(outputs), Err)
-    }
-
-    /// Runs all but a final FileCheck, and returns what that would read.
-    fn pipeline(
-        &self,
-        commands: &[Command],
-        line: usize,
-        state: &mut ShellState,
-        assumed: &[String],
-    ) -> Result<Option<Output>> {
-        let filecheck = commands.last().and_then(FileCheck::of);
-        let commands = &commands[..commands.len() - usize::from(filecheck.is_some())];
-        let mut captured = Captured::default();
-        match commands {
-            [] => {}
-            [only] if only.tool() == ":" => {}
-            [only] if only.tool() == "cd" => {
-                state.folder.extend(only.arguments().map(|it| self.paths.expand(it, self.toolchain)))
+            let filecheck = plan.run_at(index, position).map(|run| &run.filecheck);
+            let mut commands = std::borrow::Cow::from(
+                &pipeline.commands[..pipeline.commands.len() - usize::from(filecheck.is_some())],
+            );
+            if !plan.pipefail {
+                commands
+                    .to_mut()
+                    .iter_mut()
+                    .take(pipeline.commands.len() - 1)
+                    .for_each(|it| it.expect = Expect::Anything);
             }
-            [only] if only.tool() == "export" => state.environment.extend_from_slice(&only.words[1..]),
-            _ => {
-                let finished = self.start(commands, line, state)?.finish(&[])?;
-                if let Some(failure) = finished.failure {
-                    return Err(Error::Tool { line, failure, assumed: assumed.to_vec() });
-                }
-                captured = Captured { checked: finished.stdout, stderr: finished.stderr };
-            }
-        }
-        if let Some(file) = filecheck.as_ref().and_then(|filecheck| filecheck.input.as_ref()) {
-            let file = self.paths.scratch.join(&state.folder).join(self.paths.expand(&file.text, self.toolchain));
-            captured.checked = std::fs::read(&file).map_err(Error::io("read", file))?;
-        }
-        Ok(filecheck.map(|_| Arc::new(captured)))
-    }
-
-    fn stage(&self, command: &Command, line: usize, folder: &Path, state: &ShellState) -> Result<Stage> {
-        let expand = |word: &Word| self.paths.expand(&word.text, self.toolchain);
-        let name = PathBuf::from(expand(&command.words[0]));
-        let program = if name.components().count() > 1 {
-            Ok(folder.join(&name))
-        } else {
-            self.toolchain.find(&name.to_string_lossy())
-        };
-        let program =
-            program.map_err(|searched| Error::MissingTool { line, tool: name.display().to_string(), searched })?;
-
-        let mut arguments: Vec<OsString> = Vec::new();
-        for word in &command.words[1..] {
-            // These relate the source to its folder, which for a copy is not the test's.
-            let is_about_source = word.text.contains("-prefix-map=") || word.text.contains("-compilation-dir");
-            let expanded = if is_about_source {
-                self.paths.of_source_alone().expand(&word.text, self.toolchain)
-            } else {
-                expand(word)
+            let finished = match &commands[..] {
+                [] => Finished::default(),
+                [only] if filecheck.is_none() => self.lone_command(only, number, state)?,
+                commands => self.pipe(commands, number, state)?,
             };
-            let matches = if word.is_glob { matching_files(&folder.join(&expanded)) } else { Vec::new() };
-            arguments.extend(if matches.is_empty() { vec![expanded] } else { matches });
-        }
-        if command.tool() == "clang" && !command.has_flag("cc1as") {
-            arguments.extend(self.clang_arguments.iter().map(OsString::from));
-            let takes_gcc_options = !command.option("driver-mode").is_some_and(|mode| matches!(mode, "cl" | "dxc"));
-            if self.paths.is_copy() && command.all_words().any(|word| word.text.contains("%s")) {
-                // The copy's `#include "…"` must find the test's neighbours.
-                arguments.extend([
-                    if takes_gcc_options { "-iquote" } else { "-I" }.into(),
-                    self.paths.folder.clone().into(),
-                ]);
+            done.stderr += &finished.excerpt_of_stderr();
+            failure = finished.failure;
+            let Some(filecheck) = filecheck else { continue };
+            // After `;` lit forgets a failure, but FileCheck would have had nothing to read.
+            failure.take().map_or(Ok(()), |failure| Err(failed(failure)))?;
+            let mut captured =
+                Captured { checked: finished.stdout, stderr: finished.stderr, state: state.clone(), verdict: None };
+            if let Some(file) = &filecheck.input {
+                captured.checked = self.read(file, number, state)?.map_err(failed)?;
             }
-        }
-        let environment =
-            state.environment.iter().chain(&command.environment).map(|word| match word.text.split_once('=') {
-                Some((name, value)) => (name.into(), Some(self.paths.expand(value, self.toolchain))),
-                None => (word.text.clone().into(), None),
-            });
-        let connections = command.redirects.iter().map(|redirect| match *redirect {
-            Redirect::Read(ref file) => Connection::Read(folder.join(expand(file))),
-            Redirect::Write { descriptor, ref file, append } => {
-                Connection::Write { descriptor, file: folder.join(expand(file)), append }
+            if filecheck.has_checks_elsewhere() {
+                let running = self.start(std::slice::from_ref(&filecheck.command), number, state)?;
+                captured.verdict = Some(running.finish(&captured)?.failure);
             }
-            Redirect::Duplicate { descriptor, of } => Connection::Duplicate { descriptor, of },
+            done.outputs[position] = Some(Arc::new(captured));
+        }
+        failure.map_or(Ok(done), |failure| Err(failed(failure)))
+    }
+
+    fn read(&self, file: &Word, line: usize, state: &ShellState) -> Result<Result<Vec<u8>, ToolFailure>> {
+        if file.needs_bash {
+            let cat = Command { words: vec![Word::new("cat"), file.clone()], ..Command::default() };
+            let finished = self.start(&[cat], line, state)?.finish(&[])?;
+            return Ok(finished.failure.map_or(Ok(finished.stdout), Err));
+        }
+        let file = self.folder(state).join(self.path_of(file, &self.folder(state))?);
+        std::fs::read(&file).map(Ok).map_err(Error::io("read", file))
+    }
+
+    fn lone_command(&self, command: &Command, line: usize, state: &mut ShellState) -> Result<Finished> {
+        if builtin::is_built_in(command, state) {
+            return Ok(Finished { failure: self.run_built_in(command, state)?, ..Finished::default() });
+        }
+        let finished = self.start(std::slice::from_ref(command), line, state)?.finish(&[])?;
+        if command.changes_shell() {
+            bash::load_state(self.paths, state);
+        }
+        Ok(finished)
+    }
+
+    fn pipe(&self, commands: &[Command], line: usize, state: &ShellState) -> Result<Finished> {
+        /// What an LLVM tool exits with when its reader has gone.
+        const WRITE_ERROR: i32 = 74;
+        let finished = self.start(commands, line, state)?.finish(&[])?;
+        let has_lost_reader = finished.failure.as_ref().is_some_and(|failure| match failure.ending {
+            Ending::Signal(signal) => unix::is_broken_pipe(signal),
+            ending => ending == Ending::Status(WRITE_ERROR),
         });
-        Ok(Stage {
-            program,
-            arguments,
-            environment: environment.collect(),
-            connections: connections.collect(),
-            expect: command.expect,
+        if !has_lost_reader || commands.len() == 1 || commands[0].shell == Shell::Bash {
+            return Ok(finished);
+        }
+        // lit drains a pipe whose reader, such as `head`, has left. So does running one command at a time.
+        commands.iter().try_fold(Finished::default(), |before, command| match before.failure {
+            Some(_) => Ok(before),
+            None => self.start(std::slice::from_ref(command), line, state)?.finish(&before.stdout),
         })
     }
 }
 
-fn matching_files(pattern: &Path) -> Vec<OsString> {
-    glob::glob(&pattern.to_string_lossy()).into_iter().flatten().flatten().map(OsString::from).collect()
-}
-
 /// The first line that gives FileCheck the same output, by running the same commands on no file but the test.
 fn first_identical(plan: &Plan, index: usize) -> usize {
-    fn producers(line: &RunLine) -> Option<&[Command]> {
-        let [only] = &line.pipelines[..] else { return None };
-        let is_plain = line.access.is_empty() && line.problem.is_none() && feeds_filecheck(&only.commands);
-        Some(&only.commands[..only.commands.len() - 1]).filter(|commands| is_plain && !commands.is_empty())
-    }
-    let own = producers(&plan.lines[index]).filter(|_| !plan.is_sequential());
-    own.and_then(|own| plan.lines[..index].iter().position(|line| producers(line) == Some(own))).unwrap_or(index)
-}
-
-/// Starts each line when the last of those that it must follow has ended.
-struct Schedule<'a> {
-    plan: &'a Plan,
-    results: &'a [OnceLock<LineResult>],
-    followers: Vec<Vec<usize>>,
-    waits: Vec<AtomicUsize>,
-}
-
-impl<'a> Schedule<'a> {
-    fn new(plan: &'a Plan, lines: &[usize], results: &'a [OnceLock<LineResult>]) -> Self {
-        let mut followers = vec![Vec::new(); plan.lines.len()];
-        let mut waits = vec![0; plan.lines.len()];
-        let with_files: Vec<usize> =
-            lines.iter().copied().filter(|&index| !plan.lines[index].access.is_empty()).collect();
-        for (position, &later) in with_files.iter().enumerate() {
-            for &earlier in with_files[..position]
-                .iter()
-                .filter(|&&it| plan.lines[later].access.must_follow(&plan.lines[it].access))
-            {
-                followers[earlier].push(later);
-                waits[later] += 1;
-            }
-        }
-        Self { plan, results, followers, waits: waits.into_iter().map(AtomicUsize::new).collect() }
-    }
-
-    fn start<'s>(&'s self, scope: &rayon::ScopeFifo<'s>, runner: &'s Runner, index: usize) {
-        scope.spawn_fifo(move |scope| {
-            let result = runner.line_after_inputs(self.plan, index, self.results, &mut ShellState::default());
-            self.results[index].get_or_init(|| result);
-            for &follower in &self.followers[index] {
-                if self.waits[follower].fetch_sub(1, Ordering::SeqCst) == 1 {
-                    self.start(scope, runner, follower);
-                }
-            }
-        });
-    }
+    let producers = |index: usize| {
+        let line = &plan.lines[index];
+        let ([only], Some(run)) = (&line.pipelines[..], plan.run_at(index, 0)) else { return None };
+        let reads_pipe = run.filecheck.input.is_none() && !run.filecheck.has_checks_elsewhere();
+        (line.access.is_empty() && line.problem.is_none() && reads_pipe)
+            .then(|| &only.commands[..only.commands.len() - 1])
+    };
+    producers(index).and_then(|own| (0..index).find(|&earlier| producers(earlier) == Some(own))).unwrap_or(index)
 }

@@ -15,6 +15,8 @@ use crate::lit::Expect;
 use crate::text::quoted;
 
 const MAX_OUTPUT: usize = 2 << 30;
+/// How much of stderr is kept. The rest is read, and dropped.
+const MAX_STDERR: usize = 16 << 20;
 const CHUNK: usize = 64 << 10;
 /// How often a wait looks at the clock and for Ctrl-C.
 const TICK: Duration = Duration::from_millis(100);
@@ -38,7 +40,7 @@ pub enum Connection {
 pub struct Job {
     pub stages: Vec<Stage>,
     pub folder: PathBuf,
-    pub search_path: OsString,
+    pub environment: Arc<Environment>,
     pub timeout: Duration,
     pub start: Start,
 }
@@ -63,10 +65,18 @@ pub struct Running {
     outputs: [Option<PipeReader>; 2],
 }
 
+#[derive(Default)]
 pub struct Finished {
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
     pub failure: Option<ToolFailure>,
+}
+
+impl Finished {
+    /// With a line ending, unless it is empty.
+    pub fn excerpt_of_stderr(&self) -> String {
+        excerpt(&self.stderr).lines().flat_map(|line| [line, "\n"]).collect()
+    }
 }
 
 impl Job {
@@ -133,10 +143,7 @@ impl Stage {
     }
 
     fn whole_environment(&self, job: &Job) -> Environment {
-        // lit passes neither on, and each would change what a test means.
-        let inherited =
-            std::env::vars_os().filter(|(name, _)| name != "FILECHECK_OPTS" && name != "CCC_OVERRIDE_OPTIONS");
-        let mut environment: Environment = inherited.chain([("PATH".into(), job.search_path.clone())]).collect();
+        let mut environment = Environment::clone(&job.environment);
         for (name, value) in &self.environment {
             match value {
                 Some(value) => environment.insert(name.clone(), value.clone()),
@@ -292,7 +299,7 @@ impl Running {
                 if index == 0 {
                     sink(&buffer[..length])
                 } else {
-                    stderr.extend_from_slice(&buffer[..length])
+                    stderr.extend_from_slice(&buffer[..length.min(MAX_STDERR - stderr.len())])
                 }
                 total += length;
             }

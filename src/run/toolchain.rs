@@ -1,28 +1,25 @@
-//! Finds the one toolchain of a run, and learns what it is without starting a compiler where it can.
+//! The tools of a test, and the environment that they run in.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::process::{Job, Stage, Start};
+use super::environment::lit_default;
+use super::install::Install;
+use super::locate::{self, MAIN_TOOLS, has_tools, is_llvm_tool, real_folder, versioned_folders};
+use super::unix::Environment;
 use crate::error::{Error, Result};
-use crate::lit::{Expect, Targets};
+use crate::lit::Targets;
 use crate::release::Release;
-use crate::syntax::Language;
-use crate::text::split_digits;
 
-/// Any of these marks a folder as a toolchain; the first is the surest sign.
-const MAIN_TOOLS: [&str; 6] = ["opt", "llc", "clang", "llvm-mc", "llvm-mca", "llubi"];
 /// These may come from another toolchain.
 const HELPERS: [&str; 4] = ["FileCheck", "not", "count", "split-file"];
-const VERSIONED_FOLDERS: [&str; 3] = ["/usr/lib/llvm-*/bin", "/opt/homebrew/opt/llvm*/bin", "/usr/local/opt/llvm*/bin"];
-
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// Where the user has said that the tools are, most specific first.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ToolchainRequest {
     /// A tool's name, with the binary to run in its place.
     pub binaries: Vec<(String, PathBuf)>,
@@ -32,136 +29,114 @@ pub struct ToolchainRequest {
     /// The first test, which tells whether we are in an LLVM source tree.
     pub near: PathBuf,
     pub timeout: Option<Duration>,
+    pub record: Arc<Record>,
+}
+
+/// What all the toolchains of a run share.
+#[derive(Default)]
+pub struct Record {
+    installs: Mutex<BTreeMap<PathBuf, Arc<Install>>>,
+    /// The folders whose tools have been used.
+    used: Mutex<BTreeSet<PathBuf>>,
+    /// Where lit's configuration came from.
+    pub origins: Mutex<BTreeSet<String>>,
 }
 
 pub struct Toolchain {
-    folder: PathBuf,
-    search_path: OsString,
-    /// How long a tool may take to say what it is.
-    patience: Duration,
+    install: Arc<Install>,
+    environment: Arc<Environment>,
+    request: ToolchainRequest,
+    /// The install wins over the environment's `PATH`.
+    comes_first: bool,
+    has_suite: bool,
     found: Mutex<BTreeMap<String, Result<PathBuf, String>>>,
-    facts: OnceLock<Facts>,
-    clang_headers: OnceLock<PathBuf>,
 }
 
-#[derive(Default)]
-struct Facts {
-    version: Option<String>,
-    default_triple: Option<String>,
-    /// Lower-case names of backends, or of the architectures that they register.
-    targets: Vec<String>,
+impl ToolchainRequest {
+    /// With the paths checked and made absolute, and with the folder that a named binary selects.
+    pub fn resolved(&self) -> Result<Self> {
+        let absolute = |path: &Path| std::path::absolute(path).map_err(Error::io("find", path));
+        let mut binaries = Vec::new();
+        for (name, binary) in &self.binaries {
+            let missing = |_| Error::Toolchain(format!("{} is not a program", binary.display()));
+            binaries.push((name.clone(), absolute(&which::which(binary).map_err(missing)?)?));
+        }
+        let of_binary = MAIN_TOOLS.iter().find_map(|tool| real_folder(&binaries.iter().rfind(|it| it.0 == *tool)?.1));
+        match of_binary.filter(|folder| has_tools(folder)).or(self.folder.clone()) {
+            Some(folder) if !folder.is_dir() => {
+                Err(Error::Toolchain(format!("the toolchain folder {} does not exist", folder.display())))
+            }
+            folder => Ok(Self { binaries, folder: folder.as_deref().map(absolute).transpose()?, ..self.clone() }),
+        }
+    }
+
+    fn install(&self, folder: PathBuf, environment: &Arc<Environment>) -> Arc<Install> {
+        let patience = self.timeout.map_or(PATIENCE, |it| it.min(PATIENCE));
+        let new =
+            || Install::new(folder.clone(), self.binaries.iter().cloned().collect(), environment.clone(), patience);
+        self.record.installs.lock().unwrap().entry(folder.clone()).or_insert_with(|| Arc::new(new())).clone()
+    }
 }
 
-fn is_llvm_tool(name: &str) -> bool {
-    MAIN_TOOLS.contains(&name) || name.starts_with("llvm-") || name.starts_with("clang")
-}
-
-fn real_folder(binary: &Path) -> Option<PathBuf> {
-    Some(binary.canonicalize().ok()?.parent()?.to_owned())
-}
-
-fn path_folders() -> Vec<PathBuf> {
-    std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect()
-}
-
-/// Versioned installs, newest first.
-fn versioned_folders() -> Vec<PathBuf> {
-    let matching = |pattern: &str| glob::glob(pattern).into_iter().flatten().flatten();
-    // A glob would look at each of the thousands of files on PATH, and not only at their names.
-    let programs = path_folders().into_iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
-    let is_versioned = |name: &str| name.strip_prefix("opt-").is_some_and(|rest| !split_digits(rest).0.is_empty());
-    let suffixed = programs.filter(|it| it.file_name().to_str().is_some_and(is_versioned)).map(|it| it.path());
-    let mut found: Vec<(PathBuf, PathBuf)> = suffixed.filter_map(|opt| Some((real_folder(&opt)?, opt))).collect();
-    found.extend(VERSIONED_FOLDERS.into_iter().flat_map(matching).map(|folder| (folder.clone(), folder)));
-    // Homebrew's unnumbered formula is its newest.
-    let number =
-        |path: &Path| path.to_string_lossy().rsplit(['-', '@']).next().and_then(|it| split_digits(it).0.parse().ok());
-    found.sort_by_key(|(_, named)| std::cmp::Reverse(number(named).unwrap_or(u32::MAX)));
-    found.into_iter().map(|(folder, _)| folder).collect()
-}
-
-/// The root of the LLVM source tree around `path`, and its major version if that can be read.
-fn source_tree(path: &Path) -> Option<(&Path, Option<u32>)> {
-    let root = path.ancestors().find(|folder| folder.join("llvm/utils/update_test_checks.py").exists())?;
-    let major = ["cmake/Modules/LLVMVersion.cmake", "llvm/CMakeLists.txt"].iter().find_map(|file| {
-        let text = std::fs::read_to_string(root.join(file)).ok()?;
-        split_digits(text.split_once("set(LLVM_VERSION_MAJOR ")?.1).0.parse().ok()
-    });
-    Some((root, major))
+fn with_path(mut environment: Environment, before: &[PathBuf], after: Option<&PathBuf>) -> Arc<Environment> {
+    let own = environment.remove(OsStr::new("PATH")).unwrap_or_default();
+    let folders = before.iter().cloned().chain(std::env::split_paths(&own)).chain(after.cloned());
+    environment.insert("PATH".into(), std::env::join_paths(folders).unwrap_or(own.clone()));
+    Arc::new(environment)
 }
 
 impl Toolchain {
+    /// For tests whose suite is not loaded.
     pub fn locate(request: &ToolchainRequest) -> Result<Self> {
-        let mut found = BTreeMap::new();
-        for (name, binary) in &request.binaries {
-            let missing = |_| Error::Toolchain(format!("{} is not a program", binary.display()));
-            let binary = which::which(binary).map_err(missing)?;
-            found.insert(name.clone(), Ok(std::path::absolute(&binary).map_err(Error::io("find", &binary))?));
+        let request = request.resolved()?;
+        let named = request.folder.clone().or_else(|| request.extra_folders.iter().find(|it| has_tools(it)).cloned());
+        let tree = named.is_none().then(|| locate::source_tree(&request.near)).flatten();
+        let folder = named.map_or_else(|| locate::unnamed_folder(tree.map(|(root, _)| root), &request.near), Ok)?;
+        let environment =
+            with_path(lit_default(), &[vec![folder.clone()], request.extra_folders.clone()].concat(), None);
+        let install = request.install(folder.clone(), &environment);
+        if let Some((root, Some(major))) = tree
+            && install.major().is_some_and(|found| found != major)
+        {
+            return Err(Error::Toolchain(format!(
+                "{} is LLVM {major}, but PATH gives {}; name your build with --llvm-bin or --build-dir",
+                root.display(),
+                install.description(),
+            )));
         }
-        let of_binary = MAIN_TOOLS.iter().find_map(|name| real_folder(found.get(*name)?.as_ref().ok()?));
-        let with_tools = |folder: &PathBuf| MAIN_TOOLS.iter().any(|tool| folder.join(tool).is_file());
-        let named = of_binary.filter(with_tools).or(request.folder.clone());
-        let named = named.or_else(|| request.extra_folders.iter().find(|it| with_tools(it)).cloned());
-        let tree = named.is_none().then(|| source_tree(&request.near)).flatten();
-        let folder = match named {
-            Some(folder) if folder.is_dir() => std::path::absolute(&folder).map_err(Error::io("find", &folder))?,
-            Some(folder) => {
-                return Err(Error::Toolchain(format!("the toolchain folder {} does not exist", folder.display())));
-            }
-            None => Self::unnamed_folder(tree.map(|(root, _)| root), &request.near)?,
-        };
-
-        let inherited = std::env::var_os("PATH").unwrap_or_default();
-        let folders = [folder.clone()]
-            .into_iter()
-            .chain(request.extra_folders.iter().cloned())
-            .chain(std::env::split_paths(&inherited));
-        let search_path = std::env::join_paths(folders).unwrap_or(inherited.clone());
-        let toolchain = Self {
-            folder,
-            search_path,
-            patience: request.timeout.map_or(PATIENCE, |it| it.min(PATIENCE)),
-            found: Mutex::new(found),
-            facts: OnceLock::new(),
-            clang_headers: OnceLock::new(),
-        };
-        match tree {
-            Some((root, Some(major))) if toolchain.major().is_some_and(|found| found != major) => {
-                Err(Error::Toolchain(format!(
-                    "{} is LLVM {major}, but PATH gives {}; name your build with --llvm-bin or --build-dir",
-                    root.display(),
-                    toolchain.description(),
-                )))
-            }
-            _ => Ok(toolchain),
-        }
+        request.record.used.lock().unwrap().insert(folder);
+        Ok(Self { install, environment, request, comes_first: true, has_suite: false, found: Mutex::default() })
     }
 
-    /// The first folder on `PATH` with a tool for the test at hand. For a test in IR, a lone clang is not one.
-    fn unnamed_folder(source_tree: Option<&Path>, test: &Path) -> Result<PathBuf> {
-        let is_in_c = Language::of(test, None) == Language::C;
-        let tools = MAIN_TOOLS.iter().filter(|tool| (**tool == "clang") == is_in_c);
-        let has_tool = |folder: &Path| tools.clone().map(|tool| folder.join(tool)).find(|binary| binary.is_file());
-        let on_path = path_folders().iter().find_map(|folder| real_folder(&has_tool(folder)?));
-        let versioned = || versioned_folders().into_iter().find(|it| has_tool(it).is_some() && source_tree.is_none());
-        on_path.or_else(versioned).ok_or_else(|| {
-            let place = match source_tree {
-                Some(root) => format!("on PATH, and the system's would not suit the source tree {}", root.display()),
-                None => "on PATH or in a versioned install".into(),
-            };
-            Error::Toolchain(format!(
-                "no LLVM tools are {place}; name their folder with --llvm-bin, UTC_LLVM_BIN or utc.toml"
-            ))
-        })
+    /// `request` is resolved. `substituted` gives the program that the suite puts for a tool's name.
+    pub fn of_suite(request: ToolchainRequest, environment: Environment, substituted: &dyn Fn(&str) -> String) -> Self {
+        let path = environment.get(OsStr::new("PATH"));
+        let program = |tool| real_folder(&which::which_in(substituted(tool), path, "/").ok()?);
+        let own = || locate::tools_for(&request.near).find_map(program);
+        let comes_first = request.folder.is_some();
+        let folder = request.folder.clone().or_else(own);
+        // A suite that does not say where its tools are would find none, and so gets those that a lone test would.
+        let lone = || locate::unnamed_folder(locate::source_tree(&request.near).map(|it| it.0), &request.near).ok();
+        let fallback = folder.is_none().then(lone).flatten();
+        let environment = with_path(environment, request.folder.as_slice(), fallback.as_ref());
+        let install = request.install(folder.or(fallback).unwrap_or_default(), &environment);
+        Self { install, environment, request, comes_first, has_suite: true, found: Mutex::default() }
+    }
+
+    /// The same tools, with these variables too.
+    pub fn with_variables(&self, variables: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
+        let mut environment = Environment::clone(&self.environment);
+        environment.extend(variables);
+        let (install, request) = (self.install.clone(), self.request.clone());
+        Self { install, environment: environment.into(), request, found: Mutex::default(), ..*self }
     }
 
     pub fn folder(&self) -> &Path {
-        &self.folder
+        &self.install.folder
     }
 
-    /// `PATH` for the tools' own children.
-    pub fn search_path(&self) -> &OsStr {
-        &self.search_path
+    pub fn environment(&self) -> &Arc<Environment> {
+        &self.environment
     }
 
     /// The binary for a command's name, or where it was looked for.
@@ -169,106 +144,86 @@ impl Toolchain {
         self.found.lock().unwrap().entry(name.to_owned()).or_insert_with(|| self.search(name)).clone()
     }
 
-    fn search(&self, name: &str) -> Result<PathBuf, String> {
-        let within = |folder: &Path| Some(folder.join(name)).filter(|binary| binary.is_file());
-        if is_llvm_tool(name) {
-            return within(&self.folder).ok_or_else(|| format!("in {}", self.folder.display()));
-        }
-        let versioned =
-            || versioned_folders().iter().find_map(|folder| within(folder)).filter(|_| HELPERS.contains(&name));
-        let on_path =
-            which::which_in(name, Some(&self.search_path), ".").ok().and_then(|it| std::path::absolute(it).ok());
-        on_path.or_else(versioned).ok_or_else(|| format!("in {} or on PATH", self.folder.display()))
+    /// The binary that an option or `utc.toml` puts in the place of the suite's.
+    pub fn replacement_for(&self, program: &Path) -> Option<PathBuf> {
+        let name = program.file_name()?.to_str()?;
+        let is_named = self.request.binaries.iter().any(|(tool, _)| tool == name);
+        let is_replaced = self.comes_first && program.parent() != Some(self.folder()) && is_llvm_tool(name);
+        (is_named || is_replaced).then(|| self.install.find(name)).flatten()
     }
 
+    fn search(&self, name: &str) -> Result<PathBuf, String> {
+        let folder = self.folder().display();
+        if !self.has_suite && is_llvm_tool(name) {
+            return self.install.find(name).ok_or_else(|| format!("in {folder}"));
+        }
+        let on_path = || which::which_in(name, self.environment.get(OsStr::new("PATH")), ".").ok();
+        let within = |folder: &Path| Some(folder.join(name)).filter(|binary| binary.is_file());
+        let helper = || {
+            HELPERS
+                .contains(&name)
+                .then(|| self.install.find(name).or_else(|| versioned_folders().iter().find_map(|it| within(it))))?
+        };
+        let found =
+            self.replacement_for(name.as_ref()).or_else(|| std::path::absolute(on_path()?).ok()).or_else(helper);
+        found.ok_or_else(
+            || if self.has_suite { "on the suite's PATH".into() } else { format!("in {folder} or on PATH") },
+        )
+    }
+
+    /// A suite may take any tool from anywhere, so only starting one shows what the summary must name.
+    pub(super) fn note_start_of(&self, program: &Path) {
+        let name = crate::lit::tool_name(program.to_str().unwrap_or_default());
+        let folder = match program.parent() {
+            _ if !self.has_suite => None,
+            Some(folder) if folder == self.folder() && is_llvm_tool(name) => Some(folder.to_owned()),
+            _ => MAIN_TOOLS.contains(&name).then(|| real_folder(program)).flatten(),
+        };
+        self.request.record.used.lock().unwrap().extend(folder);
+    }
+
+    /// Names the tools of the whole run, and its lit configurations.
     pub fn description(&self) -> String {
-        format!("LLVM {} in {}", self.facts().version.as_deref().unwrap_or("of unknown version"), self.folder.display())
+        let record = &self.request.record;
+        let used = record.used.lock().unwrap().clone().into_iter();
+        let installs = used.map(|folder| self.request.install(folder, &self.environment).description());
+        let origins = record.origins.lock().unwrap();
+        let origins = match origins.len() {
+            ..=3 => origins.iter().map(|origin| format!("as set up by {origin}")).collect(),
+            count => vec![format!("as set up by {count} lit configurations")],
+        };
+        installs.chain(origins).collect::<Vec<_>>().join(", ")
     }
 
     /// A newer install, where this one is older than any release that `utc` follows and so is likely a mistake.
     pub fn likelier_install(&self) -> Option<PathBuf> {
-        self.major().filter(|&major| Release::OLDEST.is_after(major))?;
-        versioned_folders().into_iter().next().filter(|newest| *newest != self.folder)
+        self.major().filter(|&major| !self.has_suite && Release::OLDEST.is_after(major))?;
+        versioned_folders().into_iter().next().filter(|newest| newest != self.folder())
     }
 
     pub fn major(&self) -> Option<u32> {
-        split_digits(self.facts().version.as_ref()?).0.parse().ok()
+        self.install.major()
     }
 
     pub fn clang_headers(&self) -> &Path {
-        self.clang_headers.get_or_init(|| {
-            let beside = || {
-                let resources = real_folder(&self.find("clang").ok()?)?.with_file_name("lib").join("clang");
-                let versions: Vec<_> =
-                    resources.read_dir().ok()?.flatten().map(|entry| entry.path().join("include")).collect();
-                <[PathBuf; 1]>::try_from(versions).ok().map(|[only]| only).filter(|only| only.is_dir())
-            };
-            beside()
-                .or_else(|| Some(self.ask("clang", &["-print-file-name=include"])?.trim().into()))
-                .unwrap_or_default()
-        })
-    }
-
-    fn ask(&self, tool: &str, arguments: &[&str]) -> Option<String> {
-        let (program, arguments) = (self.find(tool).ok()?, arguments.iter().map(OsString::from).collect());
-        let stage =
-            Stage { program, arguments, environment: Vec::new(), connections: Vec::new(), expect: Expect::Success };
-        let job = Job {
-            stages: vec![stage],
-            folder: ".".into(),
-            search_path: self.search_path.clone(),
-            timeout: self.patience,
-            start: Start::Cold,
-        };
-        let finished = job.start().and_then(|running| running.finish(&[])).ok()?;
-        finished.failure.is_none().then(|| String::from_utf8_lossy(&finished.stdout).into_owned())
-    }
-
-    fn facts(&self) -> &Facts {
-        self.facts
-            .get_or_init(|| self.facts_from_llvm_config().or_else(|| self.facts_from_a_tool()).unwrap_or_default())
-    }
-
-    /// It answers in 2 ms, where a tool takes 15. In a build folder it may be left over from another release.
-    fn facts_from_llvm_config(&self) -> Option<Facts> {
-        let built = |tool| self.find(tool).ok()?.metadata().ok()?.modified().ok();
-        let age = MAIN_TOOLS.into_iter().find_map(built)?.duration_since(built("llvm-config")?).unwrap_or_default();
-        let is_current = age < Duration::from_secs(24 * 60 * 60);
-        let answer =
-            is_current.then(|| self.ask("llvm-config", &["--version", "--host-target", "--targets-built"]))??;
-        let mut lines = answer.lines().map(str::to_owned);
-        let (version, default_triple) = (lines.next(), lines.next());
-        Some(Facts { version, default_triple, targets: lines.next()?.split(' ').map(str::to_lowercase).collect() })
-    }
-
-    fn facts_from_a_tool(&self) -> Option<Facts> {
-        ["llc", "llvm-mc", "opt", "clang", "llvm-mca", "llubi"].into_iter().find_map(|tool| {
-            let answer = self.ask(tool, &["--version"])?;
-            let word_after = |key: &str| Some(answer.split_once(key)?.1.split_whitespace().next()?.to_owned());
-            let targets = answer.split_once("Registered Targets:").map_or("", |(_, table)| table).lines();
-            Some(Facts {
-                version: Some(word_after("LLVM version ").or_else(|| word_after("clang version "))?),
-                default_triple: word_after("Default target: ").or_else(|| word_after("Target: ")),
-                targets: targets.filter_map(|row| row.split_whitespace().next().map(str::to_owned)).collect(),
-            })
-        })
+        self.install.clang_headers()
     }
 }
 
 impl Targets for Toolchain {
     fn default_triple(&self) -> Option<&str> {
-        self.facts().default_triple.as_deref()
+        self.install.default_triple()
     }
 
     fn has_backend(&self, backend: &str) -> Option<bool> {
-        let architecture = match backend {
-            "amdgpu" => "amdgcn",
-            "powerpc" => "ppc",
-            "webassembly" => "wasm",
-            "directx" => "dxil",
-            other => other,
-        };
-        let is_it = |target: &String| target == backend || target.strip_suffix("32").unwrap_or(target) == architecture;
-        Some(&self.facts().targets).filter(|targets| !targets.is_empty()).map(|targets| targets.iter().any(is_it))
+        self.install.has_backend(backend)
+    }
+
+    fn has_assertions(&self) -> Option<bool> {
+        self.install.has_assertions()
+    }
+
+    fn major(&self) -> Option<u32> {
+        self.install.major()
     }
 }

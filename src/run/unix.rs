@@ -144,3 +144,27 @@ pub fn copy_ownership(from: &Metadata, to: &File) {
 pub fn path_from_bytes(bytes: &[u8]) -> std::path::PathBuf {
     <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into()
 }
+
+/// The user, and under `sudo` also the one who ran that.
+pub fn own_users() -> Vec<u32> {
+    let user = rustix::process::geteuid();
+    let caller = std::env::var("SUDO_UID").ok().filter(|_| user.is_root()).and_then(|id| id.parse().ok());
+    [user.as_raw()].into_iter().chain(caller).collect()
+}
+
+pub fn owner(file: &Metadata) -> u32 {
+    file.uid()
+}
+
+pub fn is_executable(file: &Metadata) -> bool {
+    file.mode() & 0o111 != 0
+}
+
+pub fn link_count(file: &Metadata) -> u64 {
+    file.nlink()
+}
+
+/// Differs after any change to a file. The time, in nanoseconds, is that of the change, which no program can set.
+pub fn identity(file: &Metadata) -> (u64, u64, i64) {
+    (file.ino(), file.size(), file.ctime() * 1_000_000_000 + file.ctime_nsec())
+}

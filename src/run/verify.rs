@@ -7,8 +7,10 @@ use bstr::ByteSlice;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::execute::{Output, Runner, ShellState};
+use super::execute::Output;
 use super::process::Running;
+use super::runner::Runner;
+use super::state::ShellState;
 use crate::error::{Ending, Error, Result, ToolFailure};
 use crate::lit::{Command, Plan, Word};
 use crate::syntax::NOTE;
@@ -55,13 +57,15 @@ pub struct Verifier {
 
 fn command_for(plan: &Plan, run: usize, allows_unused_prefixes: bool) -> Command {
     let mut command = plan.runs[run].filecheck.command.clone();
-    let options = ["--dump-input=never"].into_iter().chain(allows_unused_prefixes.then_some("--allow-unused-prefixes"));
-    command.words.splice(1..1, options.map(Word::new));
+    command.words.insert(1, Word::new("--dump-input=never"));
+    // It comes last, to win over a suite's `=false`. FileCheck's port to Python lacks the option, and always allows them.
+    let is_port = command.name().ends_with("filecheck");
+    command.words.extend((allows_unused_prefixes && !is_port).then(|| Word::new("--allow-unused-prefixes")));
     command
 }
 
-fn start(runner: Runner, command: &Command, line: usize) -> Result<Running> {
-    runner.start(std::slice::from_ref(command), line, &ShellState::default()).map_err(|error| match error {
+fn start(runner: Runner, command: &Command, line: usize, state: &ShellState) -> Result<Running> {
+    runner.start(std::slice::from_ref(command), line, state).map_err(|error| match error {
         Error::MissingTool { .. } => Error::NoFileCheck,
         other => other,
     })
@@ -74,7 +78,11 @@ fn hash_of_checks(text: &[u8]) -> u64 {
 }
 
 fn question(text: u64, command: &Command, output: &Output) -> Question {
-    [text, FxBuildHasher.hash_one(command), FxBuildHasher.hash_one(&output[..])]
+    [
+        text,
+        FxBuildHasher.hash_one((command, &output.state, output.verdict.as_ref().map(Option::is_some))),
+        FxBuildHasher.hash_one(&output[..]),
+    ]
 }
 
 impl Verifier {
@@ -88,15 +96,21 @@ impl Verifier {
         allows_unused_prefixes: bool,
     ) -> Vec<Option<Result<Output>>> {
         let mut started: Vec<(usize, Command, Running)> = Vec::new();
-        for run in (0..plan.runs.len()).filter(|&run| plan.runs[run].filecheck.checks_the_test()) {
+        for run in
+            (0..plan.runs.len()).filter(|&run| plan.runs[run].filecheck.checks_the_test() && !plan.is_sequential())
+        {
             let command = command_for(plan, run, allows_unused_prefixes);
             if started.len() < 2 * rayon::current_num_threads() && started.iter().all(|(_, other, _)| *other != command)
             {
                 // A failure to start is met again, and reported, when the verdict is wanted.
-                started.extend(start(runner, &command, plan.number(run)).ok().map(|running| (run, command, running)));
+                started.extend(
+                    start(runner, &command, plan.number(run), &runner.first_state(plan))
+                        .ok()
+                        .map(|running| (run, command, running)),
+                );
             }
         }
-        let (text, outputs) = (hash_of_checks(text), runner.execute(plan));
+        let (text, outputs) = (hash_of_checks(text), runner.execute(plan).outputs);
         for (run, command, running) in started {
             if let Some(Ok(output)) = &outputs[run]
                 && let Ok(running) = running.fed_in_background(output.clone())
@@ -133,8 +147,11 @@ impl Verifier {
 
         let verdicts = open.into_iter().par_bridge().map(|index| {
             let ((question, command), (run, output)) = (&questions[index], outputs[index]);
+            if let Some(verdict) = &output.verdict {
+                return Ok((*question, verdict.clone()));
+            }
             let pending = self.pending.lock().unwrap().remove(question);
-            let running = pending.map_or_else(|| start(runner, command, plan.number(run)), Ok)?;
+            let running = pending.map_or_else(|| start(runner, command, plan.number(run), &output.state), Ok)?;
             match running.finish(output)?.failure {
                 // That is no verdict, and no repair would bring one.
                 Some(failure) if matches!(failure.ending, Ending::TimedOut(_) | Ending::Signal(_)) => {

@@ -1,11 +1,11 @@
 //! The private folder that RUN lines work in, and the substitutions that stand for paths.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use super::toolchain::Toolchain;
 use crate::error::{Error, Result};
-use crate::lit::{PERCENT, PathSubstitution, path_substitution_at};
+use crate::lit::{PERCENT, PathForm, PathSubstitution, path_substitution_at};
 
 /// Removed when dropped.
 pub struct Workspace {
@@ -58,18 +58,26 @@ impl Paths {
         let mut rest = word;
         while let Some(at) = rest.find('%') {
             expanded.push(rest[..at].replace(PERCENT, "%"));
-            let (spelling, substitution) =
-                path_substitution_at(&rest[at..]).unwrap_or(("%", PathSubstitution::Text("%")));
+            let (spelling, substitution, form) =
+                path_substitution_at(&rest[at..]).unwrap_or(("%", PathSubstitution::Text("%"), PathForm::Plain));
             rest = &rest[at + spelling.len()..];
-            match substitution {
-                PathSubstitution::Source => expanded.push(&self.source),
-                PathSubstitution::SourceName => expanded.push(name),
-                PathSubstitution::Folder => expanded.push(&self.folder),
-                PathSubstitution::Temporary => expanded.extend([self.scratch.join(name).as_os_str(), ".tmp".as_ref()]),
-                PathSubstitution::Scratch => expanded.push(&self.scratch),
-                PathSubstitution::ClangHeaders => expanded.push(toolchain.clang_headers()),
-                PathSubstitution::Libraries => expanded.push(toolchain.folder().with_file_name("lib")),
-                PathSubstitution::Text(text) => expanded.push(text),
+            let path: PathBuf = match substitution {
+                PathSubstitution::Source => self.source.clone(),
+                PathSubstitution::SourceName => name.into(),
+                PathSubstitution::Folder => self.folder.clone(),
+                PathSubstitution::Temporary => self.scratch.join([name, "tmp".as_ref()].join(".".as_ref() as &OsStr)),
+                PathSubstitution::Scratch => self.scratch.clone(),
+                PathSubstitution::ClangHeaders => toolchain.clang_headers().into(),
+                PathSubstitution::Libraries => toolchain.folder().with_file_name("lib"),
+                PathSubstitution::Text(text) => text.into(),
+            };
+            match form {
+                PathForm::Plain => expanded.push(path),
+                PathForm::Real => expanded.push(path.canonicalize().unwrap_or(path)),
+                PathForm::Rootless => expanded.push(path.strip_prefix("/").unwrap_or(&path)),
+                PathForm::SedReplacement => {
+                    expanded.push(path.to_string_lossy().replace('@', r"\@").replace('&', r"\&"))
+                }
             }
         }
         expanded.push(rest.replace(PERCENT, "%"));

@@ -31,6 +31,8 @@ pub struct ScriptLine {
     /// The indices of its lines.
     pub lines: Vec<usize>,
     pub text: String,
+    /// Where in `text` each line after the first starts.
+    pub continuations: Vec<usize>,
     /// Only a comment marker precedes the keyword. Upstream sees no other RUN line.
     pub starts_comment: bool,
 }
@@ -68,15 +70,16 @@ pub fn script_of(test: &str) -> Result<Vec<ScriptLine>> {
             Some(earlier) => {
                 earlier.text.pop();
                 earlier.lines.push(index);
-                if keyword == Keyword::Run {
-                    earlier.text.push_str(text);
-                } else {
-                    earlier.text = format!("{} {}", earlier.text.trim_end(), text.trim_start());
+                if keyword != Keyword::Run {
+                    earlier.text = format!("{} ", earlier.text.trim_end());
                 }
+                earlier.continuations.push(earlier.text.len());
+                earlier.text += if keyword == Keyword::Run { text } else { text.trim_start() };
             }
             None => {
                 let starts_comment = matches!(line[..at].trim(), ";" | "#" | "//");
-                script.push(ScriptLine { keyword, lines: vec![index], text: text.trim().into(), starts_comment });
+                let (lines, text) = (vec![index], text.trim().into());
+                script.push(ScriptLine { keyword, lines, text, continuations: Vec::new(), starts_comment });
             }
         }
     }

@@ -1,5 +1,6 @@
 //! The project's chores: `cargo xtask --help` lists them.
 
+mod agreement;
 mod bench;
 mod conformance;
 mod dist;
@@ -34,6 +35,8 @@ enum Task {
     Setup,
     /// Compare utc with an LLVM tree's own scripts, on that tree's tests
     Conformance(conformance::Options),
+    /// Compare utc's running of every RUN line with lit's, on tests drawn from an LLVM tree
+    Agreement(agreement::Options),
     /// Time utc beside upstream's scripts and beside the RUN lines alone
     Bench(bench::Options),
     /// Measure utc's own time and memory as tests grow, and its hook and folder walk
@@ -66,6 +69,7 @@ fn run(task: Task) -> Result<ExitCode> {
         }
         Task::Setup => println!("{}", setup::llvm_bin()?.display()),
         Task::Conformance(options) => return conformance::run(&options),
+        Task::Agreement(options) => return agreement::run(&options),
         Task::Bench(options) => bench::run(&options)?,
         Task::Overhead(options) => overhead::run(&options)?,
         Task::BenchDiff(options) => review::run(&options)?,
