@@ -21,6 +21,9 @@ fn main() {
     rustc.args(["-Copt-level=2", "-Cpanic=abort", "-Clto", "-Cstrip=symbols", "-Clink-arg=-Wl,-z,initfirst,-z,defs"]);
     rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
     rustc.arg("-o").arg(Path::new(&setting("OUT_DIR")).join("preload.so"));
-    assert!(rustc.status().expect("rustc starts").success(), "the fork server does not compile");
-    println!("cargo::rustc-cfg=warm_starts");
+    if rustc.status().is_ok_and(|status| status.success()) {
+        println!("cargo::rustc-cfg=warm_starts");
+    } else {
+        println!("cargo::warning=the fork server did not build, so tools will start cold; `cargo build -vv` says why");
+    }
 }
