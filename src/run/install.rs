@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use super::job::{Job, Stage, Start};
 use super::locate::{MAIN_TOOLS, real_folder};
-use super::process::{Job, Stage, Start};
 use super::unix::Environment;
 use crate::lit::{Expect, Targets};
 use crate::text::split_digits;

@@ -5,6 +5,7 @@ mod builtin;
 mod environment;
 mod execute;
 mod install;
+mod job;
 mod locate;
 mod process;
 mod runner;
@@ -17,8 +18,8 @@ mod warm;
 mod workspace;
 
 pub use execute::Output;
+pub use job::{Job, Stage, Start};
 pub use locate::{has_tools, versioned_folders};
-pub use process::{Job, Stage, Start};
 pub use runner::Runner;
 pub use state::ShellState;
 pub use toolchain::{Toolchain, ToolchainRequest};

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::bash;
-use super::process::{Connection, Job, Running, Stage, Start};
+use super::job::{Connection, Job, Stage, Start};
+use super::process::Running;
 use super::state::ShellState;
 use super::toolchain::Toolchain;
 use super::unix::path_from_bytes;
