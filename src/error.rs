@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use crate::mending::Refusal;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Options with which FileCheck asks for more than generated checks say.
@@ -61,6 +63,10 @@ pub enum Error {
     NoSuchFunction(String),
     #[error("the test does not pass with only that function updated")]
     NotAlone { line: usize, failure: ToolFailure },
+    #[error("{0}")]
+    Unmendable(Box<Refusal>),
+    #[error("{}", if *has_tried { "FileCheck rejects the mended checks" } else { "FileCheck fails, and not in a way that an edit to the test's checks would mend" })]
+    NotMended { line: usize, failure: ToolFailure, has_tried: bool },
     #[error("the merge conflict holds more than generated checks")]
     MergeConflict { line: usize },
     #[error("the checks keep changing from one update to the next")]
@@ -133,8 +139,10 @@ impl Error {
             | Self::Rejected { line, .. }
             | Self::NotAlone { line, .. }
             | Self::Varies { line, .. }
+            | Self::NotMended { line, .. }
             | Self::MergeConflict { line }
             | Self::WouldLoseText { line } => Some(*line),
+            Self::Unmendable(refusal) => Some(refusal.line),
             Self::Conflicts(conflicts) => conflicts.first().map(|conflict| conflict.sides[1].0),
             _ => None,
         }
@@ -146,6 +154,7 @@ impl Error {
             | Self::Rejected { failure, .. }
             | Self::NotAlone { failure, .. }
             | Self::Varies { failure, .. }
+            | Self::NotMended { failure, .. }
             | Self::Generator { failure } => Some(failure),
             _ => None,
         }
@@ -193,6 +202,10 @@ impl Error {
                     .into()
             }
             Self::NotAlone { .. } => "update without --only".into(),
+            Self::Unmendable(refusal) => refusal.help().into(),
+            Self::NotMended { has_tried: true, .. } => {
+                "if the output varies from run to run, give that part a wildcard".into()
+            }
             Self::MergeConflict { .. } => "resolve it by hand, then update again".into(),
             Self::Unsettled => "hide output that varies with --filter-out or --replace-value-regex".into(),
             Self::EditedMeanwhile => "nothing was written; update it again".into(),

@@ -5,6 +5,8 @@
 
 mod text;
 
+mod mending;
+
 mod error;
 
 mod release;

@@ -14,6 +14,7 @@ Examples:
   utc update test.ll                 Regenerate one test, or start generating its checks
   utc update llvm/test/CodeGen/X86   Regenerate every generated test in a folder
   utc update --failed build          Regenerate the tests that failed in the last lit run
+  utc mend test.ll                   Edit the hand-written checks that a compiler change broke
   utc check --diff .                 Show what is stale, and write nothing
 
 Exit status: 0 done or up to date; 1 stale, or hand-written checks fail; 2 an error or a refusal; 130 interrupted.";
@@ -34,6 +35,9 @@ pub enum Command {
   utc update --llvm-bin build/bin --changed main
   lit -v test | utc update --failed -")]
     Update {
+        /// Also mend hand-written checks that fail. A test with no header is then mended, and not converted
+        #[arg(long)]
+        mend: bool,
         #[command(flatten)]
         common: Common,
         #[command(flatten)]
@@ -57,6 +61,24 @@ pub enum Command {
         after_help = "Examples:\n  utc diff\n  utc diff main...HEAD llvm/test\n  utc diff --format markdown HEAD~..HEAD"
     )]
     Diff(super::diff::Diff),
+    /// Edit hand-written checks that fail, as their author would
+    #[command(after_help = "Examples:\n  utc mend test.ll\n  utc mend -i --failed build\n  utc mend --diff --changed")]
+    Mend {
+        /// Also remove a check whose line is gone, where no -NEXT chain shows that
+        #[arg(long)]
+        allow_drops: bool,
+        /// Ask about each distinct edit, once for all the places where it is made
+        #[arg(short, long, conflicts_with_all = ["check", "diff"])]
+        interactive: bool,
+        /// Write nothing, and exit 1 if there is something to mend
+        #[arg(long)]
+        check: bool,
+        /// As --check, and print a patch
+        #[arg(long)]
+        diff: bool,
+        #[command(flatten)]
+        common: Common,
+    },
     /// Remove dead checks, unused prefixes and needless trailers
     #[command(after_help = "Examples:\n  utc tidy --check llvm/test\n  utc tidy --merge test.cpp")]
     Tidy {
@@ -233,6 +255,9 @@ pub struct Generation {
     /// Given by the links that stand in for upstream's scripts
     #[arg(long, hide = true)]
     pub as_script: bool,
+    /// Let hand-written checks go where nothing else helps, and list them
+    #[arg(long)]
+    pub allow_drops: bool,
 }
 
 /// One value of `--set`. Under its own name, clap does not take it for a list of values.

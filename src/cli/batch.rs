@@ -7,7 +7,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use super::arguments::{Common, Generation};
+use super::asking::ask_and_write;
 use super::files;
+use super::mending::update_and_mend;
 use super::schedule::work_order;
 use super::select::{Candidate, Origin};
 use super::task::{Mode, Task};
@@ -17,7 +19,7 @@ use crate::config::{Surroundings, Wishes, surroundings_of};
 use crate::engine::{Note, Outcome, Request, Test};
 use crate::error::{Error, Result};
 use crate::release::Release;
-use crate::report::{Medium, Report, Reporter, State, Status, Summary};
+use crate::report::{Medium, Pending, Report, Reporter, State, Status, Summary};
 use crate::run::{self, Toolchain, WarmStarts};
 
 pub struct Batch {
@@ -39,10 +41,7 @@ impl Batch {
         }
         let jobs = self.common.tools.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
         let no_generation = Generation::default();
-        let (generation, settings) = match &self.task {
-            Task::Update(generation, settings) => (generation, settings.as_slice()),
-            _ => (&no_generation, &[][..]),
-        };
+        let (generation, settings) = (self.task.generation().unwrap_or(&no_generation), self.task.settings());
         let failed_to_start = |error: &dyn std::error::Error| Error::Usage(format!("cannot start: {error}"));
         if !matches!(self.task, Task::BodyShell) {
             ctrlc::set_handler(run::interrupt).map_err(|error| failed_to_start(&error))?;
@@ -66,6 +65,7 @@ impl Batch {
             force_update: generation.force_update,
             split_prefixes: generation.split_prefixes,
             allow_gaps: generation.allow_gaps,
+            allow_drops: generation.allow_drops,
             verifies: !self.common.tools.no_verify,
             timeout: Duration::from_secs(self.common.tools.timeout),
             has_idle_cores: candidates.len() < jobs,
@@ -75,6 +75,7 @@ impl Batch {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(8 << 20).use_current_thread();
         pool.build_global().map_err(|error| failed_to_start(&error))?;
         let (order, next) = (work_order(&candidates, jobs), AtomicUsize::new(0));
+        let held = Mutex::new(Vec::new());
         let work = |_: rayon::BroadcastContext| {
             while let Some(&index) = order.get(next.fetch_add(1, Ordering::Relaxed)).filter(|_| !run::is_interrupted())
             {
@@ -84,7 +85,10 @@ impl Batch {
                         Report { state: State::Refused(error.clone()), ..Report::new(candidates[index].path.clone()) }
                     }
                 };
-                reporter.lock().unwrap().add(index, report);
+                match self.mode {
+                    Mode::Ask => held.lock().unwrap().push((index, report)),
+                    _ => reporter.lock().unwrap().add(index, report),
+                }
             }
         };
         // A panic is reported as its test's error.
@@ -95,7 +99,9 @@ impl Batch {
             // Each thread takes whole tests until none is left, and then helps with the RUN lines of the others.
             rayon::broadcast(work);
         });
-        reporter.into_inner().unwrap().finish(toolchain)
+        let mut reporter = reporter.into_inner().unwrap();
+        ask_and_write(held.into_inner().unwrap(), &mut reporter);
+        reporter.finish(toolchain)
     }
 
     fn report_on(&self, candidate: &Candidate, path: &Path, surroundings: &Surroundings, request: &Request) -> Report {
@@ -141,6 +147,8 @@ impl Batch {
     fn process(&self, test: Test, request: &Request, report: &mut Report) -> Result<State> {
         let outcome = match self.task {
             Task::Update(..) => commands::update(request, test),
+            Task::UpdateAndMend(..) => update_and_mend(request, test),
+            Task::Mend(_) => commands::mend(request, test),
             Task::Tidy(tidying) => commands::tidy(request, test, tidying),
             Task::Body => commands::regenerate_body(request, test),
             Task::BodyShell => commands::open_body_shell(request, test),
@@ -160,6 +168,12 @@ impl Batch {
         }
         report.review = *proposal.review.unwrap_or_default();
         report.first_change = Some(crate::report::first_change(test.bytes, &proposal.bytes));
+        report.edits = proposal.edits;
+        report.pending = (self.mode == Mode::Ask).then(|| Pending {
+            path: test.path.into(),
+            old: test.bytes.into(),
+            new: proposal.bytes.clone(),
+        });
         report.patch =
             (self.mode == Mode::Diff).then(|| crate::report::patch(&report.path, test.bytes, &proposal.bytes));
         Ok(if self.mode == Mode::Write { State::Updated } else { State::Stale })

@@ -1,6 +1,7 @@
 //! Arguments into requests, the choice of tests, and the writing of files.
 
 mod arguments;
+mod asking;
 mod batch;
 mod changed;
 mod diff;
@@ -8,6 +9,7 @@ mod failures;
 mod files;
 mod git;
 mod hook;
+mod mending;
 mod revisions;
 mod schedule;
 mod select;
@@ -24,7 +26,7 @@ use crate::commands::Tidying;
 use crate::error::{Error, Result};
 use crate::options::{Options, settings_of};
 use crate::report::{self, Status};
-use arguments::{Cli, Command, Hook};
+use arguments::{Cli, Command, Generation, Hook};
 use batch::Batch;
 use task::{Mode, Task};
 
@@ -49,7 +51,13 @@ fn run(cli: Cli, matches: &clap::ArgMatches) -> Result<Status> {
         return Err(Error::Usage(format!("`--version {version}` is not known: the first is 1")));
     }
     let (common, task, mode) = match cli.command {
-        Command::Update { common, generation } => (common, Task::Update(generation, settings), Mode::Write),
+        Command::Update { common, generation, mend } => {
+            (common, if mend { Task::UpdateAndMend } else { Task::Update }(generation, settings), Mode::Write)
+        }
+        Command::Mend { common, allow_drops, interactive, check, diff } => {
+            let mode = if interactive { asking::check_terminal().map(|()| Mode::Ask)? } else { Mode::of(check, diff) };
+            (common, Task::Mend(Generation { allow_drops, ..Generation::default() }), mode)
+        }
         Command::Check { common, generation, diff } => {
             (common, Task::Update(generation, settings), Mode::of(true, diff))
         }

@@ -43,7 +43,9 @@ fn is_wanted(path: &Path, task: &Task) -> bool {
     const FIRST_READ: usize = 1024;
     const SCRIPT_WITHIN: u64 = 1 << 20;
     let Ok(file) = File::open(path) else { return true };
-    if !matches!(task, Task::Body | Task::BodyShell) {
+    if task.mends() {
+        return !is_prose(path) && runs_filecheck(file);
+    } else if !matches!(task, Task::Body | Task::BodyShell) {
         // One that cannot be read is reported when its turn comes.
         return has_header(BufReader::with_capacity(FIRST_READ, file)).unwrap_or(true);
     }
@@ -51,6 +53,19 @@ fn is_wanted(path: &Path, task: &Task) -> bool {
     let starts_script = |line: &str| crate::syntax::part_name(line) == Some("gen");
     file.take(SCRIPT_WITHIN).read_to_end(&mut start).is_ok()
         && String::from_utf8_lossy(&start).lines().any(starts_script)
+}
+
+/// These quote RUN lines, and are not tests.
+fn is_prose(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|it| ["md", "rst", "html", "patch", "diff", "log", "json"].iter().any(|other| it == *other))
+}
+
+fn runs_filecheck(file: File) -> bool {
+    const RUN_LINES_WITHIN: u64 = 16 << 20;
+    let mut text = Vec::new();
+    let holds = |text: &[u8], word: &str| memchr::memmem::find(text, word.as_bytes()).is_some();
+    file.take(RUN_LINES_WITHIN).read_to_end(&mut text).is_err() || (holds(&text, "RUN:") && holds(&text, "FileCheck"))
 }
 
 fn candidate(path: &Path, origin: Origin) -> Candidate {
@@ -78,7 +93,11 @@ pub fn candidates(selection: &Selection, task: &Task) -> Result<Vec<Candidate>> 
         for test in failures::failed_tests(from, &paths)?.into_iter().filter(is_within_paths) {
             candidates.push(candidate(
                 &test,
-                if test.is_file() && is_wanted(&test, task) { Origin::Found } else { Origin::HandWrittenFailure },
+                if test.is_file() && (task.mends() || is_wanted(&test, task)) {
+                    Origin::Found
+                } else {
+                    Origin::HandWrittenFailure
+                },
             ));
         }
     } else if let Some(revision) = &selection.changed {

@@ -1,9 +1,11 @@
 //! The last look at every command's result, independent of how it was made.
 
+use super::mended_text::check_only_checks_differ;
 use super::note::Note;
 use super::tester::Tester;
 use crate::error::{Error, Result, ToolFailure};
 use crate::filecheck::Pattern;
+use crate::mending::Edit;
 use crate::review::Review;
 use crate::syntax::{Line, NOTE, OldChecks, Source, TRAILER_NOTE, without_prefix_options};
 
@@ -15,6 +17,8 @@ pub struct Proposal {
     pub licence: Licence,
     pub notes: Vec<Note>,
     pub review: Option<Box<Review>>,
+    /// To hand-written checks.
+    pub edits: Vec<Edit>,
     /// The number of a RUN line whose hand-written checks fail, and FileCheck's message.
     pub hand_written_failure: Option<(usize, ToolFailure)>,
 }
@@ -24,6 +28,7 @@ pub struct Proposal {
 pub struct Licence {
     pub edits_prefixes: bool,
     pub removes_dead_checks: bool,
+    pub edits_hand_written_checks: bool,
     /// The index of a line.
     pub rewrites_code_from: Option<usize>,
 }
@@ -43,6 +48,22 @@ impl Proposal {
 }
 
 impl Approved {
+    pub fn proposal(&self) -> &Proposal {
+        &self.0
+    }
+
+    pub fn with_note(mut self, note: Note) -> Self {
+        self.0.notes.push(note);
+        self
+    }
+
+    /// `next` was made from this one's bytes, and has the last word on them.
+    pub fn followed_by(self, Self(next): Self) -> Self {
+        let mut notes = self.0.notes;
+        notes.extend(next.notes.into_iter().filter(|note| !notes.contains(note)).collect::<Vec<_>>());
+        Self(Proposal { notes, review: self.0.review, ..next })
+    }
+
     pub fn into_proposal(self) -> Proposal {
         self.0
     }
@@ -61,6 +82,9 @@ fn check_text_is_kept(tester: &Tester, old: &[u8], Proposal { bytes: new, licenc
     let (old, new) = (old.parse(tester.language), new.parse(tester.language));
     let runs = tester.plan(old.script()?).map(|plan| plan.runs).unwrap_or_default();
     let prefixes: Vec<&str> = runs.iter().flat_map(|run| &run.filecheck.prefixes).map(String::as_str).collect();
+    if licence.edits_hand_written_checks {
+        return check_only_checks_differ(&old, &new, &prefixes);
+    }
     let dead = licence.removes_dead_checks.then(|| OldChecks::new(&old, tester.kind.about().arrangement, |_| Some("")));
     let may_go = |index: usize, line: &Line| {
         let is_dead = || dead.as_ref().is_some_and(|old| old.is_generated(index));

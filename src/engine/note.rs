@@ -39,6 +39,8 @@ pub enum Note {
     OtherFunctionsFail { line: usize },
     Surroundings(String),
     BrokeHardLinks(u64),
+    OutdatedExclusion { line: usize, word: String },
+    NotMended { line: Option<usize>, reason: String },
 }
 
 impl Note {
@@ -55,6 +57,8 @@ impl Note {
             | Self::NotVerified { .. }
             | Self::NoEffect { .. }
             | Self::OtherFunctionsFail { .. }
+            | Self::OutdatedExclusion { .. }
+            | Self::NotMended { .. }
             | Self::ExpectedToFail { .. } => Severity::Warning,
             _ => Severity::Info,
         }
@@ -66,6 +70,8 @@ impl Note {
             | Self::OnlyVerified { line }
             | Self::OtherFunctionsFail { line }
             | Self::NotVerified { line, .. } => Some(*line),
+            Self::OutdatedExclusion { line, .. } => Some(*line),
+            Self::NotMended { line, .. } => *line,
             _ => None,
         }
     }
@@ -140,6 +146,10 @@ impl fmt::Display for Note {
             Self::NotVerified { reason, .. } => write!(out, "this RUN line is not verified: {reason}"),
             Self::NoEffect { option, reason } => write!(out, "`{option}` has no effect: {reason}"),
             Self::OtherFunctionsFail { .. } => write!(out, "the checks of other functions fail; update without --only"),
+            Self::OutdatedExclusion { word, .. } => {
+                write!(out, "this -NOT has `{word}`, which the edits replace elsewhere, so it may guard nothing now")
+            }
+            Self::NotMended { reason, .. } => write!(out, "not mended: {reason}"),
             Self::ExpectedToFail { fails: true } => write!(out, "XFAIL applies, and FileCheck rejects the checks"),
             Self::ExpectedToFail { fails: false } => write!(out, "XFAIL applies, but FileCheck accepts the checks"),
         }

@@ -28,6 +28,7 @@ pub struct Request<'a> {
     pub force_update: bool,
     pub split_prefixes: bool,
     pub allow_gaps: bool,
+    pub allow_drops: bool,
     pub verifies: bool,
     pub timeout: Duration,
     /// There are fewer tests than cores.

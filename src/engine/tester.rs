@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::request::{Request, Test};
 use super::sensitivity::Sensitivity;
 use crate::error::{Error, Result};
+use crate::filecheck::Settings;
 use crate::formats::{Kind, Memo};
 use crate::lit::{Expectation, Plan};
 use crate::options::Options;
@@ -78,6 +79,14 @@ impl<'a> Tester<'a> {
 
     pub fn file_name(&self) -> std::borrow::Cow<'a, str> {
         self.test.path.file_name().unwrap_or_default().to_string_lossy()
+    }
+
+    /// What a run's FileCheck is told, with the paths filled in.
+    pub fn filecheck_settings(&self, execution: &Execution, run: usize) -> Settings {
+        let expand =
+            |word| execution.workspace.paths.expand(word, self.request.toolchain).to_string_lossy().into_owned();
+        let arguments: Vec<String> = execution.plan.runs[run].filecheck.command.arguments().map(expand).collect();
+        Settings::of(arguments.iter().map(String::as_str))
     }
 
     /// The number of a run's RUN line in the user's own text.

@@ -47,6 +47,15 @@ impl<'a> Pattern<'a> {
         Self { spelling: text.into(), is_literal: true }
     }
 
+    /// Another pattern for the same check: under `{LITERAL}` it is all text too.
+    pub fn respelled(&self, spelling: String) -> Pattern<'static> {
+        Pattern { spelling: spelling.into(), is_literal: self.is_literal }
+    }
+
+    pub fn is_literal(&self) -> bool {
+        self.is_literal
+    }
+
     pub fn spelling(&self) -> &str {
         &self.spelling
     }

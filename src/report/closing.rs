@@ -5,7 +5,8 @@ use std::path::Path;
 use super::review::screen;
 use super::style::{Medium, Output};
 use super::summary::{Status, Summary};
-use super::text::{DIM, ERROR, MARGIN, WARNING, harmless, shown};
+use super::terminal::{DIM, harmless, shown};
+use super::text::{ERROR, MARGIN, WARNING};
 use crate::run::Toolchain;
 use crate::text::{counted, quoted};
 
@@ -40,7 +41,11 @@ pub fn text(summary: &Summary, toolchain: Option<&Toolchain>, status: Status, ou
     ];
     let mut parts: Vec<String> =
         parts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
-    parts.extend(summary.is_empty().then(|| "no generated tests".into()));
+    parts.extend(
+        summary
+            .is_empty()
+            .then(|| if summary.command.contains("mend") { "no tests" } else { "no generated tests" }.into()),
+    );
     parts.extend(
         (counts.unverified_run_lines > 0)
             .then(|| format!("{} not verified", counted(counts.unverified_run_lines, "RUN line"))),

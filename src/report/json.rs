@@ -6,7 +6,7 @@ use super::record::{Report, State};
 use super::summary::{Status, Summary};
 use super::text::HAND_WRITTEN_FAILURE;
 use crate::engine::Severity;
-use crate::error::ToolFailure;
+use crate::error::{Error, ToolFailure};
 use crate::run::Toolchain;
 
 pub const OPENING: &str = r#"{"schema":1,"tests":["#;
@@ -38,6 +38,7 @@ pub fn report(report: &Report, is_first: bool) -> String {
         "error": error,
         "notes": notes.collect::<Value>(),
         "functions": functions.collect::<Value>(),
+        "edits": report.edits,
         "patch": report.patch.as_deref().map(String::from_utf8_lossy),
     });
     format!("{}\n{value}", if is_first { "" } else { "," })
@@ -45,7 +46,12 @@ pub fn report(report: &Report, is_first: bool) -> String {
 
 fn problem(report: &Report, message: &str, help: Option<String>, failure: Option<&ToolFailure>) -> Value {
     let (command, output) = failure.map(|failure| (&failure.command, &failure.stderr)).unzip();
-    json!({"line": report.line_at_fault(), "message": message, "help": help, "command": command, "output": output})
+    let nearest = match &report.state {
+        State::Refused(Error::Unmendable(refusal)) => refusal.excerpts(),
+        _ => Vec::new(),
+    };
+    let nearest: Value = nearest.into_iter().map(|(source, text)| json!({"source": source, "text": text})).collect();
+    json!({"line": report.line_at_fault(), "message": message, "help": help, "command": command, "output": output, "nearest": nearest})
 }
 
 pub fn closing(summary: &Summary, toolchain: Option<&Toolchain>, status: Status) -> String {

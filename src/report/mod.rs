@@ -1,6 +1,7 @@
 //! Outcomes into text, JSON and annotations.
 
 mod closing;
+mod edits;
 mod github;
 mod json;
 mod location;
@@ -10,10 +11,12 @@ mod reporter;
 pub mod review;
 mod style;
 mod summary;
+mod terminal;
 mod text;
 
+pub use edits::{gist, question};
 pub use patch::{first_change, patch};
-pub use record::{Report, State};
+pub use record::{Pending, Report, State};
 pub use reporter::{Reporter, fatal, say};
 pub use style::{Medium, Output};
 pub use summary::{Status, Summary};

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use crate::engine::Note;
 use crate::error::{Error, ToolFailure};
+use crate::mending::Edit;
 use crate::review::Review;
 
 pub enum State {
@@ -14,12 +15,21 @@ pub enum State {
     Refused(Error),
 }
 
+/// A test's new text, which waits for the answers.
+pub struct Pending {
+    pub path: PathBuf,
+    pub old: Vec<u8>,
+    pub new: Vec<u8>,
+}
+
 pub struct Report {
     pub path: PathBuf,
     pub state: State,
     pub notes: Vec<Note>,
     pub hand_written_failure: Option<(usize, ToolFailure)>,
     pub review: Review,
+    pub edits: Vec<Edit>,
+    pub pending: Option<Pending>,
     pub patch: Option<Vec<u8>>,
     /// The number of the first line that changes.
     pub first_change: Option<usize>,
@@ -37,6 +47,8 @@ impl Report {
             notes: Vec::new(),
             hand_written_failure: None,
             review: Review::default(),
+            edits: Vec::new(),
+            pending: None,
             patch: None,
             first_change: None,
             quoted_line: None,

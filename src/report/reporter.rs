@@ -52,6 +52,11 @@ impl<'a> Reporter<'a> {
         reporter
     }
 
+    /// Clears the way for a question.
+    pub fn end_progress(&mut self) {
+        self.progress.take().into_iter().for_each(|progress| progress.finish_and_clear());
+    }
+
     pub fn add(&mut self, index: usize, report: Report) {
         self.pending.insert(index, report);
         if let Some(progress) = &self.progress {
@@ -100,7 +105,7 @@ impl<'a> Reporter<'a> {
     }
 
     pub fn finish(mut self, toolchain: Option<&Toolchain>) -> Result<Status> {
-        self.progress.take().into_iter().for_each(|progress| progress.finish_and_clear());
+        self.end_progress();
         std::mem::take(&mut self.pending).into_values().for_each(|report| self.show(report));
         let output = self.output;
         let status = if is_interrupted() { Status::Interrupted } else { self.summary.status(output.deny_warnings) };

@@ -6,6 +6,7 @@ use std::time::Instant;
 use super::record::{Report, State};
 use crate::engine::{Note, Severity};
 use crate::error::Error;
+use crate::mending::Reason;
 use crate::review::Digest;
 
 const MAX_NAMED: usize = 20;
@@ -122,6 +123,12 @@ impl Summary {
         let (command, cause) = match &report.state {
             State::Refused(Error::Conflicts(_)) => {
                 (format!("{} --split-prefixes", self.command), "RUN lines that share a prefix disagree".into())
+            }
+            State::Refused(Error::Unmendable(refusal)) if refusal.reason == Reason::Gone => {
+                ("utc mend --allow-drops".into(), refusal.to_string())
+            }
+            State::Refused(Error::Unmendable(refusal)) if refusal.reason == Reason::Generated => {
+                ("utc update --mend".into(), "generated checks fail".into())
             }
             State::Refused(error) => (self.command.into(), error.to_string().lines().next()?.to_owned()),
             _ if report.hand_written_failure.is_some() => ("utc mend".into(), "hand-written checks fail".into()),

@@ -1,35 +1,23 @@
 //! Reports for people. `anstream` removes the colours where they are not wanted.
 
-use std::path::Path;
-
 use anstyle::{AnsiColor, Style};
 
+use super::edits;
 use super::record::{Report, State};
 use super::style::Output;
+use super::terminal::{DIM, harmless, shown};
 use crate::engine::Severity;
 use crate::error::{Error, ToolFailure};
 use crate::review::{Change, FunctionChange};
-use crate::text::{counted, regex};
+use crate::text::counted;
 
 pub const ERROR: Style = AnsiColor::Red.on_default().bold();
 pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const MARGIN: Style = AnsiColor::Blue.on_default().bold();
-pub const DIM: Style = Style::new().dimmed();
 const MAX_FUNCTIONS: usize = 8;
 
-pub const HAND_WRITTEN_FAILURE: &str = "hand-written checks fail, which utc never edits";
-
-/// Text from a test or a tool must not steer the terminal.
-pub fn harmless(text: &str) -> String {
-    // GitHub Actions takes a line that starts with `::` for a command.
-    let text = text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}");
-    if text.contains("::") { regex!(r"(?m)^([ \t]*)::").replace_all(&text, "$1\u{fffd}::").into_owned() } else { text }
-}
-
-pub fn shown(path: &Path) -> String {
-    harmless(&path.to_string_lossy().replace('\n', "\u{fffd}"))
-}
+pub const HAND_WRITTEN_FAILURE: &str = "hand-written checks fail; `utc mend` may repair them";
 
 pub fn fatal(error: &Error) -> String {
     format!("{ERROR}error:{ERROR:#} {}\n{}", harmless(&error.to_string()), help(error))
@@ -37,6 +25,13 @@ pub fn fatal(error: &Error) -> String {
 
 fn help(error: &Error) -> String {
     error.help().map_or(String::new(), |help| format!("  {MARGIN}help:{MARGIN:#} {}\n", harmless(&help)))
+}
+
+/// The output that a check which cannot be mended comes nearest to.
+fn excerpts(error: &Error) -> String {
+    let Error::Unmendable(refusal) = error else { return String::new() };
+    let excerpt = |(source, text): (String, &str)| format!("  {MARGIN}{source}:{MARGIN:#} {}\n", harmless(text));
+    refusal.excerpts().into_iter().map(excerpt).collect()
 }
 
 pub fn report(report: &Report, output: &Output, lists_functions: bool) -> String {
@@ -53,14 +48,20 @@ pub fn report(report: &Report, output: &Output, lists_functions: bool) -> String
                 diagnostic(report, &format!("{error}: it {}", failure.ending), None)
             );
         }
-        State::Refused(error) => text += &(diagnostic(report, &error.to_string(), error.failure()) + &help(error)),
+        State::Refused(error) => {
+            text += &(diagnostic(report, &error.to_string(), error.failure()) + &excerpts(error) + &help(error))
+        }
         _ if output.quiet => {}
         State::UpToDate if output.verbose => text += &format!("{DIM}up to date{DIM:#} {path}\n"),
         State::UpToDate => {}
         State::Skipped(reason) => text += &format!("{DIM}skipped{DIM:#} {path}: {}\n", harmless(reason)),
+        State::Updated if !report.edits.is_empty() => {
+            text += &format!("{GOOD}mended{GOOD:#} {path}\n{}", changes(&functions, output.verbose))
+        }
         State::Updated => text += &format!("{GOOD}updated{GOOD:#} {path}\n{}", changes(&functions, output.verbose)),
         State::Stale => text += &format!("{WARNING}stale{WARNING:#} {path}\n{}", changes(&functions, output.verbose)),
     }
+    text += &edits::listed(if output.quiet { &[] } else { &report.edits }, output.verbose);
     let (infos, warnings): (Vec<_>, Vec<_>) =
         report.notes.iter().filter(|_| !output.quiet).partition(|it| it.severity() == Severity::Info);
     text.extend(infos.iter().map(|note| format!("  {}\n", harmless(&note.to_string()))));

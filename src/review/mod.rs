@@ -23,6 +23,7 @@ pub use edit::EditKind;
 pub use functions::{Change, FunctionChange, demangled};
 pub use merge::{Keeping, Merged, merged};
 pub use outside::Outside;
+pub use sequence::stretches;
 pub use test::Review;
 pub use words::Mark;
 

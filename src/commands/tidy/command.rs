@@ -24,7 +24,7 @@ pub fn tidy(request: &Request, test: Test, tidying: Tidying) -> Result<Outcome> 
     }
     let mut tester = Tester::new(request, test)?;
     let tidier = Tidier { arrangement: tester.kind.about().arrangement, language: tester.language };
-    let licence = Licence { edits_prefixes: true, removes_dead_checks: true, rewrites_code_from: None };
+    let licence = Licence { edits_prefixes: true, removes_dead_checks: true, ..Licence::default() };
     let mut notes = Vec::new();
     let without_dead = if tidying == Tidying::Prefixes {
         test.bytes.to_vec()

@@ -1,0 +1,201 @@
+//! The smallest edit that lets a pattern match a line, and how much of the pattern it costs.
+
+use std::ops::Range;
+
+use super::fit::{Fate, fit};
+use super::resemblance::Resemblance;
+use super::strictness::Strictness;
+use super::tokens::{Atom, Form, chunks, weight_of};
+use super::wording::{Source, Stretch, Wording};
+use super::{pieces, reach};
+use crate::filecheck::{Compiled, Matcher};
+
+pub struct Rewrite {
+    pub wording: Wording,
+    pub check: Compiled,
+    pub resemblance: Resemblance,
+    /// How much heavier the new text is than what it replaces.
+    pub growth: i32,
+    /// Words went from an end, and none came.
+    pub only_loses: bool,
+    pub lost_variables: i32,
+    /// Each run of tokens that changes, before and after.
+    pub changes: Vec<(String, String)>,
+}
+
+/// A pattern, to be fitted to lines.
+pub struct Rewriter<'a> {
+    pub matcher: &'a Matcher<'a>,
+    pub check: &'a Compiled,
+    pub atoms: Vec<Atom<'a>>,
+    /// A `-SAME` follows, and needs the rest of the line.
+    pub shares_line: bool,
+    /// The pattern matches, but a definition may have taken in words that are new.
+    pub captures_one_word: bool,
+}
+
+impl Rewriter<'_> {
+    fn spelling(&self, atoms: Range<usize>) -> &str {
+        let atoms = &self.atoms[atoms];
+        let ends = atoms.first().zip(atoms.last());
+        ends.map_or("", |(first, last)| &self.check.pattern.spelling()[first.spelling.start..last.spelling.end])
+    }
+
+    fn fit(&self, span: Range<usize>) -> Option<Vec<Fate>> {
+        let input = &self.matcher.input;
+        let mut fates =
+            fit(&self.atoms, &input.compared()[span.clone()], input.text().get(span)?, self.captures_one_word)?;
+        // If `a } b }` keeps `a }`, it has lost its end, whichever bracket was matched.
+        let count = fates.iter().rev().take_while(|it| it.is_kept()).count();
+        let (end, last) = (fates.len(), fates.len() - count);
+        let first = last - fates[..last].iter().rev().take_while(|it| **it == Fate::Lost).count();
+        let is_deletion = first > 0
+            && count > 0
+            && fates[first - 1].place().map(|it| it.end) == fates[last].place().map(|it| it.start);
+        if is_deletion && first < last && self.spelling(first..first + count) == self.spelling(last..end) {
+            fates[first..].rotate_left(last - first);
+        }
+        Some(fates)
+    }
+
+    pub fn resemblance(&self, span: Range<usize>) -> Resemblance {
+        let line = &self.matcher.input.compared()[span.clone()];
+        self.fit(span).map(|fates| Resemblance::of(&self.atoms, &fates, line)).unwrap_or_default()
+    }
+
+    /// Nothing if the pattern needs no edit there, or only one that makes it weaker. `span` is within one line.
+    pub fn rewrite(&self, span: Range<usize>) -> Option<Rewrite> {
+        let input = &self.matcher.input;
+        let (mut fates, line) = (self.fit(span.clone())?, &input.text()[span.clone()]);
+        let mut resemblance = Resemblance::of(&self.atoms, &fates, line.as_bytes());
+        let strictness =
+            Strictness { atoms: &self.atoms, line, has_open_ends: !self.matcher.settings.matches_full_lines };
+        let mut wording = self.wording(&fates, line, resemblance.share());
+        if strictness.narrow_wildcards(&mut fates, &wording) {
+            wording = self.wording(&fates, line, resemblance.share());
+        }
+        let only_loses = strictness.is_weaker(&fates, &wording);
+        if only_loses {
+            strictness.close_ends(&fates, &mut wording).filter(|_| !self.check.pattern.is_literal())?;
+        }
+        for stretch in &mut wording.0 {
+            stretch.range = span.start + stretch.range.start..span.start + stretch.range.end;
+        }
+        let change = |it: &Stretch| match &it.source {
+            Source::New { replaces } => Some((replaces.trim().into(), input.text()[it.range.clone()].trim().into())),
+            _ => None,
+        };
+        let changes: Vec<(String, String)> = wording.0.iter().filter_map(change).collect();
+        let mut lost_variables = 0;
+        for (index, atom) in
+            self.atoms.iter().enumerate().filter(|(index, it)| !it.is_token() && fates[*index] == Fate::Lost)
+        {
+            let spelling = self.spelling(index..index + 1);
+            if let Some(range) = pieces::moved_to(atom, &wording, input.compared()) {
+                wording.put(range, spelling.into());
+                resemblance.regain(atom.weight * 2 / 3);
+            } else if spelling.contains("@LINE")
+                && self.atoms.iter().zip(&fates).any(|(it, fate)| it.is_token() && !fate.is_kept())
+            {
+                // Another message for another line is another diagnostic.
+                return None;
+            } else if let Some((range, piece)) = pieces::adapted(atom, spelling, &wording, input.text()) {
+                wording.put(range, piece);
+                resemblance.regain(atom.weight / 3);
+            } else if spelling.contains("@LINE") {
+                return None;
+            } else if atom.is_definition || matches!(atom.form, Form::Value(_)) {
+                lost_variables += 1;
+            }
+        }
+        let sorted = |text: &str| {
+            let mut parts: Vec<&str> = text.split([' ', '\t', ',']).filter(|it| !it.is_empty()).collect();
+            parts.sort_unstable();
+            parts.concat()
+        };
+        let new = wording.0.iter().filter(|it| it.is_new());
+        let added: i32 = new.map(|it| weight_of(input.text()[it.range.clone()].as_bytes())).sum();
+        let replaced = self.atoms.iter().zip(&fates).filter(|(atom, fate)| atom.is_token() && !fate.is_kept());
+        let growth = added - replaced.map(|(atom, _)| atom.weight).sum::<i32>() - 10 * lost_variables;
+        let pattern = wording.pattern(&self.check.pattern, |range| &input.text()[range]);
+        if changes.is_empty() || pattern.spelling().trim().is_empty() {
+            return None;
+        }
+        if sorted(pattern.spelling()) == sorted(self.check.pattern.spelling()) {
+            resemblance.intact = 100;
+        }
+        let check = self.matcher.compile_pattern(self.check.directive, pattern, self.check.line);
+        Some(Rewrite { wording, check, resemblance, growth, only_loses, lost_variables, changes })
+    }
+
+    /// The part of the line that the new pattern checks.
+    fn extent(&self, fates: &[Fate], line: &str, kept: i32) -> Range<usize> {
+        let words = chunks(line.as_bytes(), 0..line.len());
+        let all = words.first().zip(words.last()).map_or(0..0, |(first, last)| first.start..last.end);
+        let placed = || fates.iter().enumerate().filter_map(|(index, fate)| Some((index, fate.place()?)));
+        let mut anchors = placed().filter(|(index, _)| !self.atoms[*index].is_blank());
+        let Some((first, left)) = anchors.next() else { return all };
+        let (last, right) = anchors.next_back().unwrap_or((first, left.clone()));
+        if self.matcher.settings.matches_margins() {
+            return 0..line.len();
+        } else if self.matcher.settings.matches_full_lines {
+            return all.start.min(left.start)..all.end.max(right.end);
+        }
+        let (head, tail) = (self.spelling(0..first), self.spelling(last + 1..fates.len()));
+        let count = |text: &str| text.split_whitespace().count();
+        let is_phrase = |lost: &str| count(lost) > 1;
+        let start = match fates[0].is_kept() {
+            true => left.start,
+            false => reach::start(line, left.start, head, is_phrase(head) && kept < 50),
+        };
+        let old = self.check.pattern.spelling();
+        // A message whose last word happens to survive has still been reworded.
+        let has_shrunk =
+            kept < 75 && count(&line[start..right.end]) + 1 < count(old) && old.ends_with(char::is_alphabetic);
+        let end = match fates[fates.len() - 1].is_kept() && !has_shrunk {
+            true => right.end,
+            false => reach::end(line, right.end, tail, old, !self.shares_line && (is_phrase(tail) || has_shrunk)),
+        };
+        // Operands that changed places leave as many words as there were.
+        let whole_line = reach::end(line, end, "", old, true);
+        let is_as_long = count(&line[start..whole_line]) == count(old);
+        let is_shorter = count(&line[start..end]) < count(old);
+        let end = if is_as_long && is_shorter && !self.shares_line { whole_line } else { end };
+        let follow_on = placed().zip(placed().skip(1)).all(|((_, one), (_, next))| one.end == next.start);
+        if self.captures_one_word && follow_on && fates.iter().all(Fate::is_kept) {
+            // Only more text can stop the last definition early.
+            return start..reach::end(line, end, "word", old, false);
+        }
+        let text = self
+            .atoms
+            .iter()
+            .enumerate()
+            .map(|(index, atom)| if atom.is_token() { self.spelling(index..index + 1) } else { "x" });
+        let mut outside_pieces = line.as_bytes().to_vec();
+        placed()
+            .filter(|(index, _)| !self.atoms[*index].is_token())
+            .for_each(|(_, place)| outside_pieces[place].fill(b'x'));
+        start..reach::balanced(&outside_pieces, start..end, &text.collect::<String>())
+    }
+
+    fn wording(&self, fates: &[Fate], line: &str, kept: i32) -> Wording {
+        let extent = self.extent(fates, line, kept);
+        let (mut stretches, mut next_atom, mut at) = (Vec::new(), 0, extent.start);
+        let gap = |atoms: Range<usize>, range: Range<usize>| {
+            let is_gap = !atoms.is_empty() || !range.is_empty();
+            is_gap.then(|| Stretch { range, source: Source::New { replaces: self.spelling(atoms).into() } })
+        };
+        for (index, fate) in fates.iter().enumerate() {
+            let Fate::Kept(range) = fate else { continue };
+            if range.start >= extent.start && range.end <= extent.end {
+                let source = if self.atoms[index].is_token() { Source::Text } else { Source::Piece };
+                stretches.extend(gap(next_atom..index, at..range.start));
+                stretches
+                    .push(Stretch { range: range.clone(), source: source(self.spelling(index..index + 1).into()) });
+                (next_atom, at) = (index + 1, range.end);
+            }
+        }
+        stretches.extend(gap(next_atom..fates.len(), at..extent.end));
+        Wording(stretches)
+    }
+}
