@@ -17,8 +17,10 @@ const STATE_FILE: &str = ".bash-state";
 
 /// Prints the folder, a zero byte, and commands that restore all else. `$1` lists the variables that bash has anyway.
 const SAVE: &str = r#"_utc_save() { local _utc; printf '%s\0' "$PWD"; echo 'unset $(compgen -e)'
-for _utc in $(compgen -e) $(compgen -v | grep -vxFe "$1" -e _utc -e FUNCNAME -e PIPESTATUS -e BASH_REMATCH); do
-[ "$_utc" = _ ] || declare -p "$_utc"; done; declare -f; umask -p; set +o; shopt -p
+for _utc in $(compgen -e); do [ "$_utc" = _ ] || declare -p "$_utc"; done
+for _utc in $(compgen -v); do
+[[ " ${1//$'\n'/ } _utc FUNCNAME PIPESTATUS BASH_REMATCH " = *" $_utc "* ]] || declare -p "$_utc"; done
+declare -f; umask -p; set +o; shopt -p
 for ((_utc = ${#DIRSTACK[@]} - 1; _utc > 0; _utc--)); do printf 'pushd -n %q >/dev/null\n' "${DIRSTACK[_utc]}"; done
 for _utc in n s v f; do echo "ulimit -S -$_utc $(ulimit -S -$_utc)"; done; }"#;
 

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use super::process::Finished;
-use super::runner::Runner;
+use super::runner::{Runner, read_at_most};
 use super::state::ShellState;
 use super::{bash, builtin, schedule, unix};
 use crate::error::{Ending, Error, Result, ToolFailure};
@@ -169,7 +169,7 @@ impl Runner<'_> {
             return Ok(finished.failure.map_or(Ok(finished.stdout), Err));
         }
         let file = self.folder(state).join(self.path_of(file, &self.folder(state))?);
-        std::fs::read(&file).map(Ok).map_err(Error::io("read", file))
+        read_at_most(&file, (2 << 30, "2 GB")).map(Ok)
     }
 
     fn lone_command(&self, command: &Command, line: usize, state: &mut ShellState) -> Result<Finished> {

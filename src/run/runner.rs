@@ -1,6 +1,8 @@
 //! Turns commands into programs with their arguments, and starts them.
 
 use std::ffi::OsString;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -57,7 +59,7 @@ impl Runner<'_> {
         {
             let file = folder.join(self.paths.expand(file, self.toolchain));
             expanded.push(self.paths.expand(before, self.toolchain));
-            expanded.push(path_from_bytes(&std::fs::read(&file).map_err(Error::io("read", file))?));
+            expanded.push(path_from_bytes(&read_at_most(&file, (1 << 20, "1 MB"))?));
             text = after;
         }
         expanded.push(self.paths.expand(text, self.toolchain));
@@ -111,7 +113,9 @@ impl Runner<'_> {
         let program = if state.bash.is_some() { program.and_then(Result::ok) } else { program.transpose()? };
         let script = bash::Script { paths: self.paths, toolchain: self.toolchain, line, state };
         let script = script.of(command, program.as_deref(), &self.added_arguments(command))?;
-        let program = self.program(&Word::new("bash"), line, folder, &[])?;
+        // lit looks for it on its own PATH, which need not be the suite's.
+        let missing = |_| Error::MissingTool { line, tool: "bash".into(), searched: "on PATH".into() };
+        let program = which::which("bash").map_err(missing)?;
         Ok(Stage {
             program,
             arguments: vec!["-c".into(), script],
@@ -178,6 +182,20 @@ impl Runner<'_> {
             Redirect::Duplicate { descriptor, of } => Connection::Duplicate { descriptor, of },
         })
     }
+}
+
+/// The limit is in bytes, and in words.
+pub(super) fn read_at_most(file: &Path, (most, limit): (u64, &'static str)) -> Result<Vec<u8>> {
+    let too_large = || Error::Limit { what: format!("the size of {}", file.display()), limit };
+    let opened = File::open(file).map_err(Error::io("read", file))?;
+    let size = opened.metadata().map_or(0, |metadata| metadata.len());
+    if size > most {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::with_capacity(size as usize);
+    // A device has no size, and may have no end.
+    opened.take(most + 1).read_to_end(&mut bytes).map_err(Error::io("read", file))?;
+    if bytes.len() as u64 > most { Err(too_large()) } else { Ok(bytes) }
 }
 
 fn matching_files(pattern: &Path) -> Vec<OsString> {

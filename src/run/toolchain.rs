@@ -115,9 +115,11 @@ impl Toolchain {
         let own = || locate::tools_for(&request.near).find_map(program);
         let comes_first = request.folder.is_some();
         let folder = request.folder.clone().or_else(own);
-        // A suite that does not say where its tools are would find none, and so gets those that a lone test would.
+        // A suite that leaves PATH to the user, who has no tools on it, gets those that a lone test would.
+        let users_last = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).last();
+        let keeps_users_path = path.is_some_and(|path| std::env::split_paths(path).any(|it| Some(it) == users_last));
         let lone = || locate::unnamed_folder(locate::source_tree(&request.near).map(|it| it.0), &request.near).ok();
-        let fallback = folder.is_none().then(lone).flatten();
+        let fallback = (folder.is_none() && keeps_users_path).then(lone).flatten();
         let environment = with_path(environment, request.folder.as_slice(), fallback.as_ref());
         let install = request.install(folder.or(fallback).unwrap_or_default(), &environment);
         Self { install, environment, request, comes_first, has_suite: true, found: Mutex::default() }
