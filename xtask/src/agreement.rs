@@ -46,7 +46,7 @@ enum Verdict {
 
 pub fn run(options: &Options) -> Result<ExitCode> {
     let (tools, source) = (setup::llvm_bin()?, options.tree.canonicalize()?);
-    let utc = options.utc.clone().map_or_else(crate::build_utc, Ok)?;
+    let utc = crate::given_or_built(options.utc.as_deref())?;
     let build = std::path::absolute(&options.work)?;
     write_sites(&source, &build, &tools)?;
     let tests = sample(&source, &build, &tools, options)?;
@@ -136,7 +136,7 @@ fn sample(source: &Path, build: &Path, tools: &Path, options: &Options) -> Resul
 }
 
 /// Fills in the tree's own templates, as CMake would for a build that has these tools and no optional part.
-fn write_sites(source: &Path, build: &Path, tools: &Path) -> Result<()> {
+pub fn write_sites(source: &Path, build: &Path, tools: &Path) -> Result<()> {
     let ask = |option| stdout_of(Command::new(tools.join("llvm-config")).arg(option)).map(|it| it.trim().to_owned());
     let shown = |path: &Path| path.display().to_string();
     let (triple, libraries, targets, version) =

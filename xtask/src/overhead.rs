@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::measure::{Cost, cost_of, median};
 use crate::{succeed, tree};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// A tree in which to time the search for generated tests
+    /// An LLVM tree, in which to time the search for generated tests and the use of its lit configuration
     tree: Option<PathBuf>,
     /// The utc to run [default: a release build of this project]
     #[arg(long, value_name = "FILE")]
@@ -97,7 +97,30 @@ pub fn run(options: &Options) -> Result<()> {
             "Finding the tree's generated tests: {:.2?}",
             median_time(&mut utc(tree, &["check", "--shard", "9999999/9999999"]), 5)?
         );
+        time_suite(&tree.canonicalize()?, &tools, &|arguments| utc(tree, arguments))?;
     }
+    Ok(())
+}
+
+/// One small test under LLVM's own lit configuration, and with none. The two take turns, so that noise hits both.
+fn time_suite(tree: &Path, tools: &Path, utc: &dyn Fn(&[&str]) -> Command) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let build = folder.path().join("build");
+    crate::agreement::write_sites(tree, &build, tools)?;
+    let is_for_opt = |file: &PathBuf| tree::script_of(file).is_some_and(|script| script == "update_test_checks.py");
+    let tests = tree::files_in(&tree.join("llvm/test/Transforms/InstCombine/X86")).filter(is_for_opt);
+    let test = tests.min_by_key(|file| file.metadata().map_or(u64::MAX, |it| it.len())).context("no test to time")?;
+    let cost = |option: &str| cost_of(utc(&["check", option]).arg(&test).env("XDG_CACHE_HOME", folder.path()), false);
+    let (mut with, mut without) = (Vec::new(), Vec::new());
+    for _ in 0..201 {
+        with.push(cost(&format!("--build-dir={}", build.display()))?);
+        without.push(cost("--no-lit-config")?);
+    }
+    let [warm, none] = [&with, &without].map(|costs| Duration::from_secs_f64(median(costs, |it| it.cpu)));
+    println!(
+        "CPU time of a small test: {none:.1?} with no suite, {warm:.1?} with LLVM's, {:.0?} to load that",
+        with[0].cpu
+    );
     Ok(())
 }
 
