@@ -2,6 +2,16 @@
 
 use std::fmt;
 
+use rustc_hash::FxHashSet;
+
+/// Runs of tokens that have certainly changed somewhere, before and after.
+pub type Evidence = FxHashSet<(String, String)>;
+
+/// Whether the change may hold for other tests too, as that of a number does not.
+pub fn is_general(change: &(String, String)) -> bool {
+    [&change.0, &change.1].iter().any(|side| side.split(|c: char| !c.is_alphabetic()).any(|word| word.len() > 2))
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum EditKind {
@@ -66,6 +76,11 @@ pub struct Refusal {
 }
 
 impl Refusal {
+    /// Whether what other tests show may settle it.
+    pub fn wants_evidence(&self) -> bool {
+        matches!(self.reason, Reason::Gone | Reason::ChangedOrGone | Reason::NothingLeft | Reason::TwoReadings)
+    }
+
     pub fn help(&self) -> &'static str {
         match self.reason {
             Reason::Excluded | Reason::ExcludedEverywhere => {

@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::arguments::{Common, Generation};
 use super::asking::ask_and_write;
 use super::files;
-use super::mending::update_and_mend;
+use super::mending::{Held, update_and_mend};
 use super::schedule::work_order;
 use super::select::{Candidate, Origin};
 use super::task::{Mode, Task};
@@ -18,6 +18,7 @@ use crate::commands;
 use crate::config::{Surroundings, Wishes, surroundings_of};
 use crate::engine::{Note, Outcome, Request, Test};
 use crate::error::{Error, Result};
+use crate::mending::Evidence;
 use crate::release::Release;
 use crate::report::{Medium, Pending, Report, Reporter, State, Status, Summary};
 use crate::run::{self, Toolchain, WarmStarts};
@@ -51,7 +52,7 @@ impl Batch {
             tests => tests?,
         };
         let toolchain = tests.iter().flatten().next().map(|(_, it)| &*it.toolchain);
-        let set = generation.set.concat();
+        let (set, no_evidence) = (generation.set.concat(), Evidence::default());
         let request = |toolchain| Request {
             toolchain,
             release: self.common.tools.llvm_release.map(Release::nearest),
@@ -66,6 +67,7 @@ impl Batch {
             split_prefixes: generation.split_prefixes,
             allow_gaps: generation.allow_gaps,
             allow_drops: generation.allow_drops,
+            evidence: &no_evidence,
             verifies: !self.common.tools.no_verify,
             timeout: Duration::from_secs(self.common.tools.timeout),
             has_idle_cores: candidates.len() < jobs,
@@ -74,21 +76,21 @@ impl Batch {
         let _servers = (!self.common.tools.no_warm_start).then(|| WarmStarts::enable(candidates.len()));
         let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(8 << 20).use_current_thread();
         pool.build_global().map_err(|error| failed_to_start(&error))?;
-        let (order, next) = (work_order(&candidates, jobs), AtomicUsize::new(0));
-        let held = Mutex::new(Vec::new());
+        let report = |index: usize, evidence: &Evidence| match &tests[index] {
+            Ok((path, own)) => {
+                self.report_on(&candidates[index], path, own, &Request { evidence, ..request(&own.toolchain) })
+            }
+            Err(error) => {
+                Report { state: State::Refused(error.clone()), ..Report::new(candidates[index].path.clone()) }
+            }
+        };
+        let (order, next, held) = (work_order(&candidates, jobs), AtomicUsize::new(0), Mutex::new(Held::default()));
         let work = |_: rayon::BroadcastContext| {
             while let Some(&index) = order.get(next.fetch_add(1, Ordering::Relaxed)).filter(|_| !run::is_interrupted())
             {
-                let report = match &tests[index] {
-                    Ok((path, own)) => self.report_on(&candidates[index], path, own, &request(&own.toolchain)),
-                    Err(error) => {
-                        Report { state: State::Refused(error.clone()), ..Report::new(candidates[index].path.clone()) }
-                    }
-                };
-                match self.mode {
-                    Mode::Ask => held.lock().unwrap().push((index, report)),
-                    _ => reporter.lock().unwrap().add(index, report),
-                }
+                let report = report(index, &no_evidence);
+                let ready = held.lock().unwrap().unless_held(index, report, self.mode);
+                ready.into_iter().for_each(|report| reporter.lock().unwrap().add(index, report));
             }
         };
         // A panic is reported as its test's error.
@@ -100,7 +102,7 @@ impl Batch {
             rayon::broadcast(work);
         });
         let mut reporter = reporter.into_inner().unwrap();
-        ask_and_write(held.into_inner().unwrap(), &mut reporter);
+        ask_and_write(held.into_inner().unwrap().tried_again(report), &mut reporter);
         reporter.finish(toolchain)
     }
 
@@ -168,7 +170,7 @@ impl Batch {
         }
         report.review = *proposal.review.unwrap_or_default();
         report.first_change = Some(crate::report::first_change(test.bytes, &proposal.bytes));
-        report.edits = proposal.edits;
+        (report.edits, report.evidence) = (proposal.edits, proposal.evidence);
         report.pending = (self.mode == Mode::Ask).then(|| Pending {
             path: test.path.into(),
             old: test.bytes.into(),

@@ -1,10 +1,51 @@
-//! `utc update --mend`: one command's result goes on to the other.
+//! The parts of mending that span commands or tests.
 
+use rayon::prelude::*;
+
+use super::task::Mode;
 use crate::commands;
 use crate::engine::{Note, Outcome, Request, Test};
 use crate::error::{Error, Result};
+use crate::mending::{Evidence, is_general};
+use crate::report::{Report, State};
 use crate::syntax::Preamble;
 
+/// The reports that wait for the end of the batch, and what its mends have shown.
+#[derive(Default)]
+pub struct Held {
+    reports: Vec<(usize, Report)>,
+    evidence: Evidence,
+}
+
+fn wants_evidence(report: &Report) -> bool {
+    matches!(&report.state, State::Refused(Error::Unmendable(refusal)) if refusal.wants_evidence())
+}
+
+impl Held {
+    pub fn unless_held(&mut self, index: usize, mut report: Report, mode: Mode) -> Option<Report> {
+        self.evidence.extend(report.evidence.drain().filter(is_general));
+        if mode != Mode::Ask && !wants_evidence(&report) {
+            return Some(report);
+        }
+        self.reports.push((index, report));
+        None
+    }
+
+    /// An edit that is certain in one test may settle a doubt in another.
+    pub fn tried_again(mut self, report_on: impl Fn(usize, &Evidence) -> Report + Sync) -> Vec<(usize, Report)> {
+        let may_help = |report: &Report| {
+            let check = report.quoted_line.as_deref().unwrap_or_default();
+            wants_evidence(report)
+                && self.evidence.iter().any(|(old, _)| check.contains(old))
+                && !crate::run::is_interrupted()
+        };
+        let doubtful = self.reports.par_iter_mut().filter(|(_, report)| may_help(report));
+        doubtful.for_each(|(index, report)| *report = report_on(*index, &self.evidence));
+        self.reports
+    }
+}
+
+/// `utc update --mend`: one command's result goes on to the other.
 pub fn update_and_mend(request: &Request, test: Test) -> Result<Outcome> {
     if Preamble::of(test.bytes).headers.is_empty() {
         return commands::mend(request, test);

@@ -5,7 +5,7 @@ use super::note::Note;
 use super::tester::Tester;
 use crate::error::{Error, Result, ToolFailure};
 use crate::filecheck::Pattern;
-use crate::mending::Edit;
+use crate::mending::{Edit, Evidence};
 use crate::review::Review;
 use crate::syntax::{Line, NOTE, OldChecks, Source, TRAILER_NOTE, without_prefix_options};
 
@@ -19,6 +19,7 @@ pub struct Proposal {
     pub review: Option<Box<Review>>,
     /// To hand-written checks.
     pub edits: Vec<Edit>,
+    pub evidence: Evidence,
     /// The number of a RUN line whose hand-written checks fail, and FileCheck's message.
     pub hand_written_failure: Option<(usize, ToolFailure)>,
 }

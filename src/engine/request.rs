@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use crate::config::Config;
 use crate::formats::Kind;
+use crate::mending::Evidence;
 use crate::options::Setting;
 use crate::release::Release;
 use crate::run::Toolchain;
@@ -29,6 +30,8 @@ pub struct Request<'a> {
     pub split_prefixes: bool,
     pub allow_gaps: bool,
     pub allow_drops: bool,
+    /// What mending the other tests has shown.
+    pub evidence: &'a Evidence,
     pub verifies: bool,
     pub timeout: Duration,
     /// There are fewer tests than cores.

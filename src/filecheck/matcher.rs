@@ -170,22 +170,23 @@ impl<'a> Matcher<'a> {
         let mut on_line = |line: usize| {
             let span = self.input.span(line);
             let span = span.start.saturating_sub(within.start)..span.end.min(within.end) - within.start;
-            let after = |at, part: &[u8]| Some(at + memmem::find(&text[at..span.end], part)? + part.len());
+            let after = |at, part: &[u8]| Some(at + find_in_line(&text[at..span.end], part)? + part.len());
             texts().try_fold(span.start, after).and_then(|_| attempt.starting_in(span))
         };
         let (mut line, last) = (self.input.line_at(within.start), self.input.line_at(within.end));
+        if last - line < 3 {
+            return (line..=last).find_map(on_line);
+        }
         let is_worth_an_index = self.bytes_scanned.get() > SCANS_PER_INDEX * self.input.text().len().max(50_000);
-        if last - line > 8
-            && is_worth_an_index
-            && let Some(lines) = self.input.lines_that_may_hold(texts())
-        {
+        if is_worth_an_index && let Some(lines) = self.input.lines_that_may_hold(texts()) {
             let lines = lines[lines.partition_point(|&it| (it as usize) < line)..].iter().map(|&it| it as usize);
             return lines.take_while(|&it| it <= last).find_map(on_line);
         }
         let longest = texts().max_by_key(|text| text.len()).unwrap_or_default();
+        let finder = memmem::Finder::new(longest);
         let found = loop {
             let start = self.input.span(line).start.max(within.start);
-            let Some(offset) = memmem::find(&text[start - within.start..], longest) else { break None };
+            let Some(offset) = finder.find(&text[start - within.start..]) else { break None };
             line = self.input.line_at(start + offset);
             match on_line(line) {
                 None if line < last => line += 1,
@@ -212,4 +213,9 @@ impl<'a> Matcher<'a> {
             variables.set(name.clone(), value);
         }
     }
+}
+
+/// For so short a text, preparing a searcher would cost more than the search.
+fn find_in_line(line: &[u8], part: &[u8]) -> Option<usize> {
+    part.first().map_or(Some(0), |&first| memchr::memchr_iter(first, line).find(|&at| line[at..].starts_with(part)))
 }

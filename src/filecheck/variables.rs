@@ -13,7 +13,7 @@ pub enum Value {
 }
 
 /// Copies share their contents, so that a search can keep one for each path.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Variables(rpds::HashTrieMap<Rc<str>, Value, archery::RcK, FxBuildHasher>);
 
 /// `%#.8x`. The default is unsigned decimal.
@@ -67,6 +67,13 @@ impl NumberFormat {
     }
 }
 
+impl Default for Variables {
+    fn default() -> Self {
+        // Each change copies a node on each level, so they are small.
+        Self(rpds::HashTrieMap::new_with_hasher_and_degree_and_ptr_kind(FxBuildHasher, 8))
+    }
+}
+
 impl Variables {
     /// From what follows each `-D`.
     pub fn defined_by(definitions: &[String]) -> Self {
@@ -94,8 +101,9 @@ impl Variables {
 
     /// What `--enable-var-scope` does at a label.
     pub fn forget_locals(&mut self) {
-        let globals = self.0.iter().filter(|(name, _)| name.starts_with('$'));
-        self.0 = globals.map(|(name, value)| (name.clone(), value.clone())).collect();
+        let all = std::mem::take(self);
+        let globals = all.0.iter().filter(|(name, _)| name.starts_with('$'));
+        globals.for_each(|(name, value)| self.set(name.clone(), value.clone()));
     }
 
     /// The value of an expression on a line of the test, and the format that its variables imply.

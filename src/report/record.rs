@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::engine::Note;
 use crate::error::{Error, ToolFailure};
-use crate::mending::Edit;
+use crate::mending::{Edit, Evidence};
 use crate::review::Review;
 
 pub enum State {
@@ -29,6 +29,7 @@ pub struct Report {
     pub hand_written_failure: Option<(usize, ToolFailure)>,
     pub review: Review,
     pub edits: Vec<Edit>,
+    pub evidence: Evidence,
     pub pending: Option<Pending>,
     pub patch: Option<Vec<u8>>,
     /// The number of the first line that changes.
@@ -48,6 +49,7 @@ impl Report {
             hand_written_failure: None,
             review: Review::default(),
             edits: Vec::new(),
+            evidence: Evidence::default(),
             pending: None,
             patch: None,
             first_change: None,

@@ -43,6 +43,8 @@ enum Task {
     Overhead(overhead::Options),
     /// Time `utc diff` beside `git diff`
     BenchDiff(review::Options),
+    /// Time `utc mend` beside the RUN lines of the tests that it mends
+    BenchMend(bench::mending::Options),
     /// Make a release archive in target/dist
     Dist,
 }
@@ -72,6 +74,7 @@ fn run(task: Task) -> Result<ExitCode> {
         Task::Agreement(options) => return agreement::run(&options),
         Task::Bench(options) => bench::run(&options)?,
         Task::Overhead(options) => overhead::run(&options)?,
+        Task::BenchMend(options) => bench::mending::run(&options)?,
         Task::BenchDiff(options) => review::run(&options)?,
         Task::Dist => dist::run()?,
     }

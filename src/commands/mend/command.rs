@@ -3,7 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::bytes::{bytes_of, shown, text_of};
-use super::repair::{Breakage, Run, Standing, repair};
+use super::repair::{Mended, repair};
+use super::runs::{Breakage, Run, Standing};
 use crate::engine::{Licence, Note, Outcome, Proposal, Request, Test, Tester, approve, generated_checks};
 use crate::error::{Error, Result};
 use crate::filecheck::{Check, Directive, Settings};
@@ -35,7 +36,7 @@ pub fn mend(request: &Request, test: Test) -> Result<Outcome> {
         let Some(first) = rejections.first().cloned() else { break };
         let mended =
             if may_mend && round < ROUNDS { mend_once(&mut tester, &proposal.bytes, &rejections)? } else { None };
-        let Some((bytes, edits)) = mended else {
+        let Some(Mended { text, edits, evidence }) = mended else {
             return Err(Error::NotMended {
                 line: tester.line_of(first.run),
                 failure: first.failure,
@@ -43,7 +44,7 @@ pub fn mend(request: &Request, test: Test) -> Result<Outcome> {
             });
         };
         may_mend = edits.iter().any(|edit| edit.kind != EditKind::Changed);
-        proposal.bytes = bytes;
+        (proposal.bytes, proposal.evidence) = (bytes_of(&text), evidence);
         add_edits(&mut proposal.edits, edits);
     }
     if proposal.edits.iter().any(may_vary) && tester.execute_again(&proposal.bytes)? {
@@ -51,6 +52,12 @@ pub fn mend(request: &Request, test: Test) -> Result<Outcome> {
         rejection.map_or(Ok(()), |it| {
             Err(Error::NotMended { line: tester.line_of(it.run), failure: it.failure, has_tried: true })
         })?;
+    }
+    // The lines without FileCheck have not run yet, and the test is only green if they pass too.
+    if tester.execution(&proposal.bytes)?.plan.lines.iter().any(|line| !line.is_needed) {
+        let whole = tester.run_every_line(&proposal.bytes)?;
+        whole.failure.map_or(Ok(()), Err)?;
+        proposal.notes = whole.unverified;
     }
     proposal.notes.extend(outdated_exclusions(&mut tester, &proposal)?);
     approve(&mut tester, test.bytes, proposal)
@@ -71,7 +78,7 @@ fn unverified_runs(tester: &mut Tester, text: &[u8]) -> Result<Vec<Note>> {
 }
 
 /// Nothing if FileCheck objects to something else than where the test's checks match.
-fn mend_once(tester: &mut Tester, bytes: &[u8], rejections: &[Rejection]) -> Result<Option<(Vec<u8>, Vec<Edit>)>> {
+fn mend_once(tester: &mut Tester, bytes: &[u8], rejections: &[Rejection]) -> Result<Option<Mended>> {
     let execution = tester.execution(bytes)?;
     let (plan, text) = (&execution.plan, text_of(bytes));
     for &Rejection { run, .. } in rejections {
@@ -93,15 +100,16 @@ fn mend_once(tester: &mut Tester, bytes: &[u8], rejections: &[Rejection]) -> Res
             Some(_) => Standing::Passes,
         },
     });
-    let (runs, file_name, allows_drops) = (runs.collect(), tester.file_name(), tester.request.allow_drops);
+    let (runs, file_name, Request { allow_drops, evidence, .. }) = (runs.collect(), tester.file_name(), tester.request);
     let generated = generated_checks(tester, bytes)?;
-    let (mended, mut edits) = repair(&Breakage { text: &text, file_name: &file_name, runs, generated, allows_drops })
-        .map_err(|mut refusal| {
+    let breakage =
+        Breakage { text: &text, file_name: &file_name, runs, generated, allows_drops: *allow_drops, evidence };
+    let mut mended = repair(&breakage).map_err(|mut refusal| {
         refusal.output.iter_mut().for_each(|(_, line)| *line = shown(line));
         Error::Unmendable(refusal)
     })?;
-    edits.iter_mut().for_each(|edit| (edit.before, edit.after) = (shown(&edit.before), shown(&edit.after)));
-    Ok((!edits.is_empty()).then(|| (bytes_of(&mended), edits)))
+    mended.edits.iter_mut().for_each(|edit| (edit.before, edit.after) = (shown(&edit.before), shown(&edit.after)));
+    Ok((!mended.edits.is_empty()).then_some(mended))
 }
 
 /// A line that is edited again has one edit.

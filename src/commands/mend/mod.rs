@@ -10,6 +10,10 @@ mod doubts;
 mod exclusions;
 mod repair;
 mod reword;
+mod runs;
 mod write;
 
 pub use command::mend;
+
+#[cfg(test)]
+mod properties;

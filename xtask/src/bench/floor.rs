@@ -33,6 +33,12 @@ impl Floor {
     }
 }
 
+/// For one test alone.
+pub fn script_of(test: &Path, clang_headers: &str) -> Result<String> {
+    let lines = run_lines(&String::from_utf8_lossy(&std::fs::read(test)?));
+    Ok(lines.iter().map(|line| substituted(line, test, clang_headers) + "\n").collect())
+}
+
 fn run_lines(text: &str) -> Vec<String> {
     let pieces = text.lines().filter_map(|line| Some(line.split_once("RUN:")?.1.trim()));
     let joined: String = pieces

@@ -2,6 +2,7 @@
 
 mod commands;
 mod floor;
+pub mod mending;
 mod workload;
 
 use std::path::{Path, PathBuf};

@@ -1,16 +1,16 @@
 //! What each kind of edit costs. The cheapest reading of an output is taken for the one that the author would choose.
 
-use rustc_hash::FxHashSet;
-
 use crate::commands::mend::reword::{Resemblance, Rewrite};
+use crate::mending::Evidence;
 
 pub type Cost = i32;
 
-/// Changes of tokens that are certain somewhere in the test, before and after.
-pub type Evidence = FxHashSet<(String, String)>;
-
 /// Readings that are closer than this fit equally well.
 pub const TIE: Cost = 3;
+/// About a word in a line of four.
+pub const SMALL_EDIT: Cost = 150;
+/// For a `-NEXT` that becomes a `-SAME`, or the reverse.
+pub const LINE_BREAK: Cost = 130;
 pub const REMOVAL: Cost = 330;
 /// The chain's other lines show that this one is gone.
 pub const REMOVAL_WITHIN_CHAIN: Cost = 140;

@@ -2,6 +2,7 @@
 
 mod costs;
 mod heading;
+mod line_breaks;
 mod lookalikes;
 mod options;
 mod placing;
@@ -11,7 +12,6 @@ mod search;
 mod subject;
 mod support;
 
-pub use costs::Evidence;
 pub use reading::Step;
 pub use search::{Alignment, DeadEnd, align};
 pub use subject::{Code, Output, Subject, is_chained};

@@ -63,8 +63,10 @@ impl<'a> Turn<'a> {
         if self.subject.locked[self.index] {
             return;
         }
-        if let Some(found) = &exact {
-            self.try_narrower_captures(reading, found, scope.start);
+        self.try_other_side_of_break(reading, exact.is_some());
+        match &exact {
+            Some(found) => self.try_narrower_captures(reading, found, scope.start),
+            None => self.try_broken_line(reading, scope.clone()),
         }
         let exact_line = exact.as_ref().map(|found| self.input.line_at(found.range.start));
         let is_misleading = exact.as_ref().is_some_and(|found| self.try_later_matches(reading, found));
@@ -72,9 +74,11 @@ impl<'a> Turn<'a> {
             return;
         }
         let last = exact_line.filter(|_| !is_misleading).unwrap_or(self.input.line_at(self.end) + 1);
-        self.try_rewrites(reading, scope, last);
+        let is_obvious = self.try_rewrites(reading, scope, last);
         if self.check.directive != Directive::Label {
             self.try_moves(reading, exact);
+        }
+        if self.check.directive != Directive::Label && !is_obvious {
             self.try_removal(reading);
         }
     }

@@ -51,7 +51,10 @@ impl Turn<'_> {
         let passed = self.unpinned(reading, line);
         let is_chained = self.is_chained(reading);
         let gap = if is_chained { costs::filling(passed.len()) } else { costs::skipping(passed.len()) };
-        let replaced = passed.len().min(reading.just_removed) as Cost;
+        // A line that itself needs a large edit shows no more than a new one does.
+        let replaced =
+            if cost > costs::SMALL_EDIT { reading.just_removed } else { passed.len().min(reading.just_removed) }
+                as Cost;
         let mut next = reading.after(self.subject, step, cost + gap + replaced * costs::UNPROVEN);
         next.just_removed = 0;
         if is_chained {

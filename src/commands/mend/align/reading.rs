@@ -36,6 +36,8 @@ pub struct Step {
     pub support: Support,
     pub new_count: Option<u32>,
     pub is_moved: bool,
+    /// Its text goes on over further lines, up to the end of the match.
+    pub is_split: bool,
     /// The earlier lines that it matches too, each of which gets a copy of it.
     pub copies: usize,
     /// As they were before the check.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::costs;
+use super::costs::{self, Cost};
 use super::options::Turn;
 use super::reading::{Reading, Step, Support};
 use super::subject::{Fitted, Fitting};
@@ -16,6 +16,7 @@ const CHAIN_REACH: usize = 40;
 /// Shares of a pattern, in percent: for the line that a `-NEXT` stands for anyway, and for one with its function's name.
 const LEAST_IN_CHAIN: i32 = 15;
 const LEAST_OF_HEADING: i32 = 40;
+const A_WORD: i32 = 7;
 /// A reading that costs this much more than the best is only followed to the likeliest lines.
 const OUTSIDER: i32 = 150;
 
@@ -45,8 +46,9 @@ impl Turn<'_> {
         }
     }
 
-    /// On the lines of `scope` that come before line `last`.
-    pub fn try_rewrites(&mut self, reading: &Reading, scope: Range<usize>, last: usize) {
+    /// On the lines of `scope` that come before line `last`. Tells whether the next line needs only a small edit, and is
+    /// not the next check's.
+    pub fn try_rewrites(&mut self, reading: &Reading, scope: Range<usize>, last: usize) -> bool {
         let (subject, input, is_chained) = (self.subject, self.input, self.is_chained(reading));
         let (lookalikes, is_same) = (subject.lookalikes(), self.check.directive == Directive::Same);
         let first = input.line_at(scope.start);
@@ -73,25 +75,51 @@ impl Turn<'_> {
         // Several checks may be meant for one long line.
         lines.extend(Some(first).filter(|&first| !is_fresh(first) && is_likely(first, 50)));
 
+        lines.sort_by_key(|&line| line != next);
+        let mut to_beat = None;
         for line in lines {
-            let Some((rewrite, is_keyed)) = self.rewrite(&rewriter, reading, span(line)) else { continue };
-            let share = rewrite.resemblance.share();
-            let support = match support(subject, self.index, &rewrite, line, is_keyed) {
-                _ if self.heading.is_some() && share >= LEAST_OF_HEADING => Support::Words,
-                _ if (is_chained || is_same) && line == next && share >= LEAST_IN_CHAIN && !is_fragment(&rewrite) => {
-                    Support::Words
+            let likeness = lookalikes.likeness(&query, line);
+            if to_beat.is_none_or(|least| likeness >= least) {
+                let start = if is_chained { span(line).start } else { scope.start };
+                let cost = self.try_rewrite(&rewriter, reading, span(line), start, line == next);
+                let fits_better = |follower: usize| {
+                    let query = lookalikes.query(&subject.rewriter(follower, &reading.variables).atoms, None);
+                    lookalikes.likeness(&query, line) > likeness
+                };
+                let mut followers = (self.index + 1..subject.checks.len()).take(3);
+                if line == next && cost.is_some_and(|it| it <= costs::SMALL_EDIT) && !followers.any(fits_better) {
+                    to_beat = Some(likeness);
                 }
-                Support::Place if is_chained => Support::Words,
-                Support::Place if subject.is_out_of_place(self.index) => continue,
-                Support::None => continue,
-                support => support,
-            };
-            let start = if is_chained { span(line).start } else { scope.start };
-            if let Some(found) = self.find(reading, &rewrite.check, start..span(line).end) {
-                let cost = costs::rewriting(&rewrite, is_keyed, subject.evidence);
-                self.place(reading, Step { rewrite: Some(rewrite), support, ..self.step(Some(found)) }, cost);
             }
         }
+        to_beat.is_some()
+    }
+
+    /// The cost of the edit for the line in `span`, if it is taken up. FileCheck would search from `start`.
+    fn try_rewrite(
+        &mut self,
+        rewriter: &Rewriter,
+        reading: &Reading,
+        span: Range<usize>,
+        start: usize,
+        is_next: bool,
+    ) -> Option<Cost> {
+        let (subject, is_chained) = (self.subject, self.is_chained(reading));
+        let (rewrite, is_keyed) = self.rewrite(rewriter, reading, span.clone())?;
+        let (share, kept) = (rewrite.resemblance.share(), rewrite.resemblance.kept);
+        let is_in_place = is_next && (is_chained || self.check.directive == Directive::Same);
+        let support = match support(subject, self.index, &rewrite, self.input.line_at(span.start), is_keyed) {
+            _ if self.heading.is_some() && share >= LEAST_OF_HEADING => Support::Words,
+            _ if is_in_place && share >= LEAST_IN_CHAIN && kept >= A_WORD && !is_fragment(&rewrite) => Support::Words,
+            Support::Place if is_chained => Support::Words,
+            Support::Place if subject.is_out_of_place(self.index) => return None,
+            Support::None => return None,
+            support => support,
+        };
+        let found = self.find(reading, &rewrite.check, start..span.end)?;
+        let cost = costs::rewriting(&rewrite, is_keyed, subject.evidence);
+        self.place(reading, Step { rewrite: Some(rewrite), support, ..self.step(Some(found)) }, cost);
+        Some(cost)
     }
 
     /// It is worked out once, for all readings and all rounds.

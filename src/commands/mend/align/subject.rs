@@ -6,11 +6,11 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::costs::Evidence;
 use super::heading::Heading;
 use super::lookalikes::{Lookalikes, Sketches};
 use crate::commands::mend::reword::{Rewrite, Rewriter, atoms};
 use crate::filecheck::{Accepts, Compiled, Directive, Matcher, Pattern, Value, Variables};
+use crate::mending::Evidence;
 
 pub struct Subject<'a> {
     pub matcher: &'a Matcher<'a>,

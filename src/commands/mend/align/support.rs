@@ -12,7 +12,7 @@ use crate::commands::mend::reword::Rewrite;
 use crate::filecheck::{Directive, Variables};
 
 /// Shares of a pattern that must be intact, in percent: anywhere; anywhere, if its first word changes and more besides;
-/// beside a pinned line; with few other lines in question, or the same change in another check; and between two.
+/// beside a pinned line; with few other lines in question; and between two, or with the same change in another check.
 const ANYWHERE: i32 = 68;
 const WITH_NEW_FIRST_WORD: i32 = 80;
 const BESIDE_ONE: i32 = 55;
@@ -55,6 +55,7 @@ pub fn support(subject: &Subject, check: usize, rewrite: &Rewrite, line: usize, 
         _ if is_fragment(rewrite) || is_about_another_thing(subject, check, rewrite, line) => Support::None,
         _ if resemblance.intact >= needed || is_known(rewrite, subject.evidence) => Support::Words,
         _ if loses_one_word && resemblance.intact >= BESIDE_ONE => Support::Words,
+        _ if rewrite.only_loses && resemblance.head.1 >= 2 * KEY && resemblance.intact >= AMONG_FEW => Support::Words,
         _ if is_keyed => Support::Key,
         _ if resemblance.intact >= BETWEEN_TWO => Support::Place,
         _ => Support::None,
@@ -101,8 +102,10 @@ pub fn unsupported(subject: &Subject, steps: &[Step]) -> Vec<usize> {
             && subject.chain_goes_on(step.check)
             && steps.get(index + 1).is_some_and(|it| it.found.is_some());
         let needed = match () {
-            _ if before + after == 0 || heads_chain => BETWEEN_TWO,
-            _ if before + after <= FEW || rewrite.changes.iter().any(|change| counts[change] > 1) => AMONG_FEW,
+            _ if before + after == 0 || heads_chain || rewrite.changes.iter().any(|change| counts[change] > 1) => {
+                BETWEEN_TWO
+            }
+            _ if before + after <= FEW => AMONG_FEW,
             _ if before.min(after) == 0 => BESIDE_ONE,
             _ => return true,
         };

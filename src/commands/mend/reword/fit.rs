@@ -57,12 +57,16 @@ impl Table {
     }
 }
 
-/// Whether half of the longer word is a start and an end that both have.
-fn are_alike(old: &[u8], new: &[u8]) -> bool {
+/// Whether half of the longer word is a start and an end that both have. All hashes and addresses are alike.
+fn are_alike(class: Class, old: &[u8], new: &[u8]) -> bool {
+    if class != Class::Letters {
+        return class == Class::Digits && old.len().min(new.len()) >= 8;
+    }
     let same = |(left, right): &(&u8, &u8)| left.eq_ignore_ascii_case(right);
     let start = old.iter().zip(new).take_while(same).count();
     let shared = start + old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(same).count();
-    shared >= 3 && 2 * shared >= old.len().max(new.len()) - 1
+    let longer = old.len().max(new.len());
+    (shared >= 3 || (start == 2 && longer == 3)) && 2 * shared >= longer - 1
 }
 
 /// The fate of each atom. `shown` is the line, and `line` what is compared of it.
@@ -101,12 +105,14 @@ pub fn fit(atoms: &[Atom], line: &[u8], shown: &str, captures_one_word: bool) ->
             let (gap_score, before_gap) =
                 (table.cells[closed].0.saturating_sub(NEW_GAP), closed).max((table.cells[open].0, open));
             match &atom.form {
-                Form::Token(_, text) | Form::Value(Some(text)) if line[at..].starts_with(text) => {
+                Form::Token(_, text) | Form::Value(Some(text))
+                    if text.first().is_none_or(|it| line.get(at) == Some(it)) && line[at..].starts_with(text) =>
+                {
                     table.offer((index + 1, at + text.len(), false), score + gain, best);
                 }
-                Form::Token(Class::Letters, text) => {
-                    if let Some((Class::Letters, end)) = token_at[at]
-                        && are_alike(text, &line[at..end])
+                Form::Token(class, text) => {
+                    if let Some((_, end)) = token_at[at].filter(|(other, _)| other == class)
+                        && are_alike(*class, text, &line[at..end])
                     {
                         table.offer((index + 1, end, true), gap_score + gain / 2, before_gap);
                     }

@@ -32,7 +32,8 @@ pub fn moved_to(atom: &Atom, wording: &Wording, text: &[u8]) -> Option<Range<usi
 pub fn adapted(atom: &Atom, spelling: &str, wording: &Wording, text: &str) -> Option<(Range<usize>, String)> {
     let replaces_it = |source: &Source| matches!(source, Source::New { replaces } if replaces == spelling);
     let range = wording.0.iter().find(|it| replaces_it(&it.source))?.range.clone();
-    let word = Some(&text[range.clone()]).filter(|word| !word.is_empty() && !word.contains(' '))?;
+    let word =
+        Some(&text[range.clone()]).filter(|word| word.contains(|c: char| c.is_ascii_digit()) && !word.contains(' '))?;
     let pattern = Pattern::new(spelling);
     let shift = || match &atom.form {
         Form::Value(Some(old)) => {
@@ -42,11 +43,10 @@ pub fn adapted(atom: &Atom, spelling: &str, wording: &Wording, text: &str) -> Op
     };
     let piece = match pattern.pieces().next()? {
         Piece::Definition { name, regex } => Piece::Definition { name, regex: &regex_for(word, regex) }.to_string(),
-        Piece::Regex(regex) if word.contains(|c: char| c.is_ascii_digit()) && regex.contains("0-9") => {
-            Piece::Regex(&regex_for(word, regex)).to_string()
-        }
+        Piece::Regex(regex) if regex.contains("0-9") => Piece::Regex(&regex_for(word, regex)).to_string(),
         piece => {
-            let (base, offset) = as_offset(piece)?;
+            // A variable that is used as it is names a value, and does not count.
+            let (base, offset) = as_offset(piece).filter(|&(base, offset)| base == "@LINE" || offset != 0)?;
             let shift = shift().filter(|shift| base != "@LINE" || shift.abs() <= FURTHEST_LINE)?;
             with_offset(piece, offset + shift)?
         }

@@ -34,6 +34,22 @@ pub struct Rewriter<'a> {
     pub captures_one_word: bool,
 }
 
+impl Rewrite {
+    /// The first `length` bytes of a pattern that is all text, for the `range` that they match.
+    pub fn shortened(matcher: &Matcher, old: &Compiled, length: usize, range: Range<usize>) -> Self {
+        let pattern = old.pattern.respelled(old.pattern.spelling()[..length].into());
+        Self {
+            wording: Wording(vec![Stretch { range, source: Source::Text(0..length) }]),
+            check: matcher.compile_pattern(old.directive, pattern, old.line),
+            resemblance: Resemblance::default(),
+            growth: 0,
+            only_loses: false,
+            lost_variables: 0,
+            changes: Vec::new(),
+        }
+    }
+}
+
 impl Rewriter<'_> {
     fn spelling(&self, atoms: Range<usize>) -> &str {
         let atoms = &self.atoms[atoms];
@@ -180,7 +196,7 @@ impl Rewriter<'_> {
 
     fn wording(&self, fates: &[Fate], line: &str, kept: i32) -> Wording {
         let extent = self.extent(fates, line, kept);
-        let (mut stretches, mut next_atom, mut at) = (Vec::new(), 0, extent.start);
+        let (mut stretches, mut next_atom, mut at) = (Vec::with_capacity(fates.len() + 2), 0, extent.start);
         let gap = |atoms: Range<usize>, range: Range<usize>| {
             let is_gap = !atoms.is_empty() || !range.is_empty();
             is_gap.then(|| Stretch { range, source: Source::New { replaces: self.spelling(atoms).into() } })
@@ -188,10 +204,12 @@ impl Rewriter<'_> {
         for (index, fate) in fates.iter().enumerate() {
             let Fate::Kept(range) = fate else { continue };
             if range.start >= extent.start && range.end <= extent.end {
-                let source = if self.atoms[index].is_token() { Source::Text } else { Source::Piece };
+                let source = match &self.atoms[index] {
+                    atom if atom.is_token() => Source::Text(atom.spelling.clone()),
+                    _ => Source::Piece(self.spelling(index..index + 1).into()),
+                };
                 stretches.extend(gap(next_atom..index, at..range.start));
-                stretches
-                    .push(Stretch { range: range.clone(), source: source(self.spelling(index..index + 1).into()) });
+                stretches.push(Stretch { range: range.clone(), source });
                 (next_atom, at) = (index + 1, range.end);
             }
         }

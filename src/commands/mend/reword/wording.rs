@@ -6,8 +6,8 @@ use crate::filecheck::{Pattern, Piece};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Source {
-    /// As the author spelled it.
-    Text(String),
+    /// As the author spelled it, in this range of the old pattern.
+    Text(Range<usize>),
     /// A wildcard or a variable.
     Piece(String),
     /// Taken from the output, in the place of what was spelled so.
@@ -52,12 +52,12 @@ impl Wording {
         }
     }
 
-    /// `new_text` spells a range of the output. The pattern is literal if `like` is.
+    /// `new_text` spells a range of the output. `like` is the old pattern.
     pub fn pattern<'a>(&self, like: &Pattern, new_text: impl Fn(Range<usize>) -> &'a str) -> Pattern<'static> {
         let (mut spelling, mut text) = (String::new(), String::new());
         for Stretch { range, source } in &self.0 {
             match source {
-                Source::Text(old) => text.push_str(old),
+                Source::Text(old) => text.push_str(&like.spelling()[old.clone()]),
                 Source::New { .. } => text.push_str(new_text(range.clone())),
                 Source::Piece(piece) => {
                     spelling.extend([&escaped(&std::mem::take(&mut text), piece), piece.as_str()]);

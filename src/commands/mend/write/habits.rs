@@ -97,7 +97,7 @@ impl Habits {
                 let habit = match piece {
                     Piece::Text(_) if lead == 0 => Habit::SpellsOut,
                     Piece::Text(_) | Piece::Use(_) | Piece::Line(_) => continue,
-                    _ if as_offset(piece).is_some_and(|(base, _)| base == "@LINE") => continue,
+                    _ if as_offset(piece).is_some_and(|(base, offset)| base == "@LINE" || offset == 0) => continue,
                     _ if is_filled => Habit::Leaves { lead, piece: piece.to_string() },
                     _ => continue,
                 };

@@ -65,6 +65,12 @@ impl Writer<'_> {
             }));
             changes.extend((text != self.draft.lines[*own].text).then_some(Change::Replace(*own, text)));
             side = Some(Side::After(*own));
+            let [first, last] =
+                [row.found.range.start, row.found.range.end].map(|at| self.subject.matcher.input.line_at(at));
+            for line in (first + 1..=last).filter(|_| row.step.is_split) {
+                let (text, origin) = self.new_line(line, [row, row], &mut style)?;
+                changes.push(Change::Add { side: Side::After(*own), text, origin });
+            }
         }
         Some(changes)
     }
@@ -87,7 +93,9 @@ impl Writer<'_> {
             if self.follows_habits {
                 widen_like_neighbours(&matcher.input, rows, index, &mut wording);
             }
-            let pattern = self.styled(wording, &old.pattern, &place, style, |range| &matcher.input.text()[range]);
+            let pattern = self.styled(wording, &self.subject.checks[row.step.check].pattern, &place, style, |range| {
+                &matcher.input.text()[range]
+            });
             let spelling = old.pattern.spelling();
             let blanks = &spelling[spelling.trim_end_matches(BLANKS).len()..];
             (check.padding, check.pattern) = match matcher.settings.matches_margins() {
@@ -132,8 +140,11 @@ impl Writer<'_> {
         let check_of = |row: &Row| &self.checks[row.step.check].1;
         let model = *neighbours.iter().find(|row| check_of(row).directive == Directive::Next).unwrap_or(&neighbours[1]);
         let (like, origin) = (check_of(model), self.subject.checks[model.step.check].line);
-        let is_theirs =
-            |prefix: &&&str| neighbours.iter().any(|row| is_chained(row.directive) && check_of(row).prefix == **prefix);
+        let is_theirs = |prefix: &&&str| {
+            neighbours
+                .iter()
+                .any(|row| (is_chained(row.directive) || row.step.is_split) && check_of(row).prefix == **prefix)
+        };
         let prefix = self.prefixes.iter().find(is_theirs).or(self.prefixes.first())?;
 
         let range = of_new_line(matcher, line, neighbours);

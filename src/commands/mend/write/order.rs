@@ -60,7 +60,7 @@ fn link_chains(subject: &Subject, rows: &mut [Row]) {
             (heads[row.step.check], input.line_at(row.found.range.start), input.line_at(reach) + 1);
         let is_linked = open_until >= Some(index) || (previous_head == Some(head) && line == next_line);
         row.directive = match row.directive {
-            Directive::Same if is_linked && line < next_line => Directive::Same,
+            Directive::Next | Directive::Same if is_linked && line < next_line => Directive::Same,
             Directive::Plain | Directive::Next | Directive::Same if is_linked => Directive::Next,
             Directive::Next | Directive::Same => Directive::Plain,
             other => other,
