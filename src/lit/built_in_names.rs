@@ -6,12 +6,13 @@ use super::settings::Targets;
 use super::substitution::Substitution;
 use crate::text::{is_word, split_run};
 
-const FIXED: [(&str, &str); 32] = [
+const FIXED: [(&str, &str); 33] = [
     ("%clang_analyze_cc1", "%clang_cc1 -analyze -setup-static-analyzer"),
     ("%clang_cc1", "clang -cc1 -internal-isystem %resource_dir -nostdsysteminc"),
     ("%clang_cpp", "clang --driver-mode=cpp"),
     ("%clang_cl", "clang --driver-mode=cl"),
     ("%clang_dxc", "clang --driver-mode=dxc"),
+    ("%clang_extdef_map", "clang-extdef-mapping"),
     ("%clangxx", "clang --driver-mode=g++"),
     ("%clang", "clang"),
     ("%llc_dwarf", "llc"),

@@ -136,7 +136,7 @@ impl Runner<'_> {
         let own_path = changes.iter().rfind(|(name, _)| name == "PATH").and_then(|(_, value)| value.as_ref());
         let program = match own_path {
             _ if name.as_os_str().as_encoded_bytes().contains(&b'/') => Ok(folder.join(&name)),
-            Some(path) => which::which_in(&name, Some(path), folder).map_err(|_| "on the RUN line's PATH".into()),
+            Some(path) => self.toolchain.find_on(path, &name.to_string_lossy(), folder),
             None => self.toolchain.find(&name.to_string_lossy()),
         };
         let missing = |searched| Error::MissingTool { line, tool: name.display().to_string(), searched };

@@ -146,6 +146,15 @@ impl Toolchain {
         self.found.lock().unwrap().entry(name.to_owned()).or_insert_with(|| self.search(name)).clone()
     }
 
+    /// As `find`, for a command that sets its own `PATH`. LLVM's suites put a whole path for each of its tools.
+    pub(super) fn find_on(&self, path: &OsStr, name: &str, folder: &Path) -> Result<PathBuf, String> {
+        if !self.has_suite && is_llvm_tool(name) {
+            return self.find(name);
+        }
+        let found = self.replacement_for(name.as_ref()).or_else(|| which::which_in(name, Some(path), folder).ok());
+        found.ok_or_else(|| "on the RUN line's PATH".into())
+    }
+
     /// The binary that an option or `utc.toml` puts in the place of the suite's.
     pub fn replacement_for(&self, program: &Path) -> Option<PathBuf> {
         let name = program.file_name()?.to_str()?;

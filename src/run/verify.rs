@@ -55,17 +55,26 @@ pub struct Verifier {
     pending: Mutex<FxHashMap<Question, Running>>,
 }
 
+/// FileCheck's port to Python. It always allows unused prefixes, and has no option for that.
+fn is_port(command: &Command) -> bool {
+    command.name().ends_with("filecheck")
+}
+
 fn command_for(plan: &Plan, run: usize, allows_unused_prefixes: bool) -> Command {
     let mut command = plan.runs[run].filecheck.command.clone();
     command.words.insert(1, Word::new("--dump-input=never"));
-    // It comes last, to win over a suite's `=false`. FileCheck's port to Python lacks the option, and always allows them.
-    let is_port = command.name().ends_with("filecheck");
-    command.words.extend((allows_unused_prefixes && !is_port).then(|| Word::new("--allow-unused-prefixes")));
+    // It comes last, to win over a suite's `=false`.
+    command.words.extend((allows_unused_prefixes && !is_port(&command)).then(|| Word::new("--allow-unused-prefixes")));
     command
 }
 
 fn start(runner: Runner, command: &Command, line: usize, state: &ShellState) -> Result<Running> {
-    runner.start(std::slice::from_ref(command), line, state).map_err(|error| match error {
+    let mut command = command.clone();
+    // Only LLVM's own FileCheck says where the checks match.
+    if is_port(&command) && command.has_flag("v") {
+        command.words.splice(..1, ["FileCheck", "--allow-unused-prefixes"].map(Word::new));
+    }
+    runner.start(&[command], line, state).map_err(|error| match error {
         Error::MissingTool { .. } => Error::NoFileCheck,
         other => other,
     })
