@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use super::pattern::Pattern;
-use crate::text::{BLANKS, is_word, without_trailing_digits};
+use crate::text::{is_blank, is_word, split_run, without_trailing_digits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Directive {
@@ -62,10 +62,14 @@ impl<'a> Check<'a> {
     }
 
     /// Reads a comment that has a check's form. Only the RUN lines can tell whether its first words are a prefix.
+    #[inline]
     pub fn in_comment(line: &'a str) -> Option<Self> {
-        let code = line.trim_start();
-        let comment = code.strip_prefix("//").or(code.strip_prefix([';', '#'])).or(code.strip_prefix("@ "))?;
-        let start = line.len() - comment.trim_start().trim_start_matches([';', '#', '/', ' ']).len();
+        let comment = match line.as_bytes().trim_ascii_start() {
+            [b';' | b'#', comment @ ..] | [b'/', b'/', comment @ ..] | [b'@', b' ', comment @ ..] => comment,
+            _ => return None,
+        };
+        let comment = comment.trim_ascii_start();
+        let start = line.len() - comment.len() + comment.iter().position(|byte| !b";#/ ".contains(byte))?;
         let colon = start + memchr::memchr(b':', &line.as_bytes()[start..])?;
         Some(Self::at(line, start, colon, Directive::split))
     }
@@ -85,11 +89,12 @@ impl<'a> Check<'a> {
         None
     }
 
+    #[inline]
     fn at(line: &'a str, start: usize, colon: usize, split: impl Fn(&'a str) -> (&'a str, Directive)) -> Self {
         let (word, modifiers) = split_modifiers(&line[start..colon]);
         let (prefix, directive) = split(word);
         let rest = &line[colon + 1..];
-        let (padding, pattern) = rest.split_at(rest.len() - rest.trim_start_matches(BLANKS).len());
+        let (padding, pattern) = split_run(rest, is_blank);
         let pattern = if modifiers.is_empty() { Pattern::new(pattern) } else { Pattern::literal(pattern) };
         Self { lead: line[..start].into(), prefix: prefix.into(), directive, modifiers, padding, pattern }
     }

@@ -76,15 +76,12 @@ impl<'a> Pattern<'a> {
     }
 
     pub fn push(&mut self, piece: Piece) {
-        match piece {
-            Piece::Text(text) => self.spelling.to_mut().push_str(text),
-            _ => write!(self.spelling.to_mut(), "{piece}").expect("writing to a string cannot fail"),
-        }
+        piece.spell(self.spelling.to_mut()).expect("writing to a string cannot fail");
     }
 
     /// The pattern with whatever `write` adds for each piece.
     pub fn rewritten(&self, mut write: impl FnMut(Piece, &mut Pattern)) -> Pattern<'static> {
-        let mut pattern = Pattern { spelling: Cow::default(), is_literal: self.is_literal };
+        let mut pattern = Pattern { spelling: String::with_capacity(self.spelling.len()).into(), is_literal: self.is_literal };
         self.pieces().for_each(|piece| write(piece, &mut pattern));
         pattern
     }
@@ -128,14 +125,15 @@ fn first_piece(text: &str) -> (usize, Piece<'_>) {
 
 fn enclosed(text: &str) -> Option<(usize, Piece<'_>)> {
     if let Some(rest) = text.strip_prefix("{{") {
-        return rest.split_once("}}").map(|(regex, _)| (regex.len() + 4, Piece::Regex(regex)));
+        return rest.as_bytes().windows(2).position(|it| it == b"}}").map(|end| (end + 4, Piece::Regex(&rest[..end])));
     }
     let rest = text.strip_prefix("[[").filter(|rest| !rest.starts_with('['))?;
     let inside = &rest[..closing_brackets(rest)?];
-    let piece = match (inside.strip_prefix('#'), inside.strip_prefix("@LINE"), inside.split_once(':')) {
+    let colon = inside.bytes().position(|byte| byte == b':');
+    let piece = match (inside.strip_prefix('#'), inside.strip_prefix("@LINE"), colon) {
         (Some(numeric), ..) => Piece::Numeric(Numeric::parse(numeric)),
         (_, Some(offset), _) => Piece::Line(offset),
-        (.., Some((name, regex))) => Piece::Definition { name, regex },
+        (.., Some(colon)) => Piece::Definition { name: &inside[..colon], regex: &inside[colon + 1..] },
         _ => Piece::Use(inside),
     };
     Some((inside.len() + 4, piece))
@@ -168,6 +166,12 @@ impl<'a> Numeric<'a> {
 
 impl fmt::Display for Piece<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.spell(out)
+    }
+}
+
+impl Piece<'_> {
+    fn spell(&self, out: &mut impl Write) -> fmt::Result {
         let parts: &[&str] = match *self {
             Self::Text(text) => &[text],
             Self::Regex(regex) => &["{{", regex, "}}"],

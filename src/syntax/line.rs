@@ -110,7 +110,7 @@ pub(super) fn find_checks(lines: &mut [Line]) {
             prefix: [lead.len(), lead.len() + prefix.len()].map(narrow),
             pattern: narrow(line.text.len() - pattern.spelling().len()),
             directive,
-            is_conventional: is_plain && matches!(lead.trim(), ";" | "#" | "//"),
+            is_conventional: is_plain && matches!(lead.trim_ascii(), ";" | "#" | "//"),
         });
         awkward.extend(line.prefix().filter(|prefix| prefix.ends_with("-DAG") || prefix.ends_with("-NOT")));
     }
