@@ -81,7 +81,8 @@ impl<'a> Pattern<'a> {
 
     /// The pattern with whatever `write` adds for each piece.
     pub fn rewritten(&self, mut write: impl FnMut(Piece, &mut Pattern)) -> Pattern<'static> {
-        let mut pattern = Pattern { spelling: String::with_capacity(self.spelling.len()).into(), is_literal: self.is_literal };
+        let mut pattern =
+            Pattern { spelling: String::with_capacity(self.spelling.len()).into(), is_literal: self.is_literal };
         self.pieces().for_each(|piece| write(piece, &mut pattern));
         pattern
     }

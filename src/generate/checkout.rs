@@ -14,11 +14,13 @@ const DERIVED: [(&str, &str); 3] = [
     (".__uniq.", "__uniq[.][0-9]+"),
 ];
 
+const CHECKSUM: &str = "checksum: \"";
+
 pub struct CheckoutTraces {
     /// Longest first.
     folders: Vec<String>,
     derived: Vec<(&'static str, regex::Regex)>,
-    is_from_clang: bool,
+    has_checksums: bool,
     has_addresses: bool,
 }
 
@@ -37,7 +39,8 @@ impl CheckoutTraces {
         let derived = DERIVED.iter().filter(|(sign, _)| is_from_clang && occurs(sign) && !is_in_source(sign));
         let derived =
             derived.map(|&(sign, pattern)| (sign, regex::Regex::new(pattern).expect("a valid built-in pattern")));
-        Self { folders, derived: derived.collect(), is_from_clang, has_addresses: occurs("<0x") }
+        let has_checksums = is_from_clang && occurs(CHECKSUM);
+        Self { folders, derived: derived.collect(), has_checksums, has_addresses: occurs("<0x") }
     }
 
     /// Regexes for the header, with which upstream's scripts too would hide the traces in these functions.
@@ -64,7 +67,7 @@ impl CheckoutTraces {
             line = with_addresses_as(&line, "<{{0x[0-9a-f]+}}>").map_or(line, Cow::Owned);
         }
         // The checksum is of the test itself, checks included.
-        if self.is_from_clang && line.contains("checksum: \"") {
+        if self.has_checksums && line.contains(CHECKSUM) {
             line = regex!(r#"checksum: "[0-9a-f]+""#).replace_all(&line, r#"checksum: "{{.*}}""#).into_owned().into();
         }
         let Cow::Owned(edited) = line else { return false };
