@@ -13,7 +13,7 @@ pub enum State {
     Current,
     /// The last check is wrong.
     Stale,
-    /// So it is, and the header is gone.
+    /// The last number in the checks is wrong, and the header is blanked, so that no line moves.
     BrokenByHand,
     /// Each check with a digit has changed.
     Rewritten,
@@ -72,7 +72,7 @@ impl Workload {
         let (pattern, replacement) = match state {
             State::Current => (r"\A".to_owned(), ""),
             State::Stale => (format!(r"(?s-u)\A(.*{CHECK}) +[^ {{\n]"), "$1 stale"),
-            State::BrokenByHand => (format!(r"(?s-u)\A[^\n]*\n(.*{CHECK} +[^ {{\n])"), "${1}stale"),
+            State::BrokenByHand => (r"(?s-u)\A[^\n]*\n(.*-NEXT: [^\n{]*[ $#=])([0-9])".to_owned(), "\n${1}7$2"),
             State::Rewritten => (format!(r"(?-u)({CHECK}.*?)[0-9]"), "${1}7"),
         };
         let pattern = regex::bytes::Regex::new(&pattern)?;
