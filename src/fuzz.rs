@@ -6,12 +6,15 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use bstr::ByteSlice;
+
 use crate::error::{Result, ToolFailure};
 use crate::formats::{Candidate, Kind, Memo, Printed, Tools};
 use crate::generate::{self, Job, Member, Reader, Reading, Repair, Repairs, Slots};
 use crate::lit::{Command, Plan, Settings};
 use crate::options::{Options, Timeline, parse_settings};
 use crate::release::Release;
+use crate::review::{Keeping, Review, merged};
 use crate::run::{Runner, Start, Toolchain, ToolchainRequest, Workspace};
 use crate::syntax::{self, Language, OldChecks, Placement, Preamble, Source};
 
@@ -94,7 +97,7 @@ fn regenerate(path: &Path, tools: &Parrot, toolchain: &Toolchain, random: &mut f
     let (file, arrangement) = (&source.parse(language), kind.about().arrangement);
     assert_eq!(file.edited(|_, line| Some(line.bytes.into())), tools.test);
     drop(syntax::without_conflict_markers(tools.test, language, arrangement));
-    drop((syntax::with_template_expanded(tools.test, language), crate::review::Review::new(b"", tools.test)));
+    drop(syntax::with_template_expanded(tools.test, language));
 
     let extra =
         ["", "--check-globals all --check-attributes", "--filter-out a", "--scrub-attributes --print-fixed-stack"];
@@ -153,6 +156,14 @@ fn regenerate(path: &Path, tools: &Parrot, toolchain: &Toolchain, random: &mut f
     Some(())
 }
 
+/// Giving variables their old names back must be a mere renaming.
+fn review([old, new]: [&[u8]; 2]) {
+    drop((Review::new(old, new), merged(old, new, &Keeping { blocks: true, layout: true, ..Keeping::default() })));
+    let renamed = merged(old, new, &Keeping::default()).bytes;
+    let edits = Review::new(new, &renamed).edits;
+    assert!(edits.is_empty() || !new.is_utf8(), "{}\n{}", new.as_bstr(), renamed.as_bstr());
+}
+
 #[test]
 fn nothing_panics_hangs_or_loses_code() {
     let number = |name, default| std::env::var(name).map_or(default, |value: String| value.parse().unwrap());
@@ -193,6 +204,8 @@ fn nothing_panics_hangs_or_loses_code() {
             let texts = [(); 2].map(|()| mutated(&own[random.usize(..own.len())], &mut random));
             let texts = texts.each_ref().map(|text| String::from_utf8_lossy(text));
             let (test, outputs) = (&mutated(bytes, &mut random), [&*texts[0], &*texts[1]]);
+            review([bytes, test]);
+            review([test, bytes]);
             regenerate(path, &Parrot { test, outputs, memo: Memo::default() }, &toolchain, &mut random);
         }
     });

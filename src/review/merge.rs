@@ -72,9 +72,9 @@ pub fn merged(old: &[u8], new: &[u8], keeping: &Keeping) -> Merged {
                     && fits
                     && old.covers(new, &sides.shapes)
                     && old.has_plausible_label(new, &sides.shapes));
-            let stays = match old.checks {
-                [] => keeping.layout,
-                _ => is_of_other_function || (may_stay && !keeping.stale.contains(&old.lines.start)),
+            let stays = match old.is_block() {
+                false => keeping.layout,
+                true => is_of_other_function || (may_stay && !keeping.stale.contains(&old.lines.start)),
             };
             let has_old_filler = !std::mem::take(&mut follows_change) && keeping.layout;
             if has_old_filler {
@@ -135,7 +135,7 @@ impl<'a> Writer<'a> {
             definitions.for_each(|mention| self.define(mention.name, check.prefix));
         }
         let kept = Kept { lines: start..self.line_count, origin: unit.lines.start, is_of_other_function };
-        self.merged.kept.extend((!unit.checks.is_empty()).then_some(kept));
+        self.merged.kept.extend(unit.is_block().then_some(kept));
     }
 
     fn renew(&mut self, unit: &Unit<'a>) {

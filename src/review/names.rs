@@ -46,7 +46,9 @@ impl<'a> Names<'a> {
                         let old_name = counterparts[1][variable as usize].map(|it| old.variables[it as usize].name);
                         let (name, regex) =
                             (new.variables[variable as usize].name, new.variables[variable as usize].regex);
-                        members.push((mention, Family { name, old_name, regex, reach: vec![(run, [block, block])] }));
+                        // No definition above may capture a variable that the RUN line gives.
+                        let first = if regex.is_some() { block } else { 0 };
+                        members.push((mention, Family { name, old_name, regex, reach: vec![(run, [first, block])] }));
                         members.len() - 1
                     });
                     members[member].1.reach[0].1[1] = block;
@@ -59,6 +61,7 @@ impl<'a> Names<'a> {
         for (mention, member) in members {
             let family = families.entry(names.first_of(mention)).or_insert(Family { reach: Vec::new(), ..member });
             family.old_name = family.old_name.or(member.old_name);
+            family.regex = member.regex.and(family.regex);
             family.reach.extend(member.reach);
         }
         names.choose(families.into_iter().collect());

@@ -65,7 +65,10 @@ impl<'a> Sides<'a> {
         prefixes.insert("CHECK".into());
         for check in sides.iter().flat_map(|side| &side.lines).filter_map(|line| Check::in_comment(line)) {
             let is_evident = check.directive != Directive::Plain && !prefixes.contains(&*check.prefix);
-            if is_evident && consists_of(&check.prefix, |byte| is_word(byte) || byte == b'-') {
+            // A stray `CHECK-SAME-NEXT:` must not make a prefix of `CHECK-SAME`.
+            let is_prefix =
+                |it: &str| consists_of(it, |byte| is_word(byte) || byte == b'-') && Directive::split(it).0 == it;
+            if is_evident && is_prefix(&check.prefix) {
                 prefixes.insert(check.prefix.into_owned());
             }
         }
@@ -114,7 +117,8 @@ impl<'a> Side<'a> {
                 previous.opens = opens.take();
             }
             follows_separator = false;
-            self.leads.extend((!is_filler(lead)).then_some((index, lead)));
+            let is_comment_marker = lead.bytes().all(|byte| b" \t;/#@!*%-<".contains(&byte));
+            self.leads.extend((!is_comment_marker).then_some((index, lead)));
             self.checks.push(CheckLine {
                 index,
                 prefix,

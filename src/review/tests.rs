@@ -68,6 +68,14 @@ fn blanks_count_only_where_filecheck_minds_them() {
 }
 
 #[test]
+fn a_check_is_no_code_whatever_comment_holds_it() {
+    for (start, is_code) in [("  ! ", false), ("/* ", false), ("-- ", false), ("nop ; ", true)] {
+        let review = Review::new(b"; CHECK: a\n", format!("; CHECK: a\n{start}CHECK: b\n").as_bytes());
+        assert_eq!((review.edits.len(), !review.outside.is_empty()), (1, is_code), "{start}");
+    }
+}
+
+#[test]
 fn a_split_prefix_shows_what_each_run_line_sees() {
     let runs = "; RUN: a | FileCheck %s --check-prefixes=CHECK,A\n; RUN: b | FileCheck %s --check-prefixes=CHECK,B\n";
     let block = |prefix: &str, value: u32| format!("; {prefix}-LABEL: @f(\n; {prefix}-NEXT: ret {value}\n");

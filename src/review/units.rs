@@ -12,7 +12,7 @@ pub struct Unit<'a> {
     /// The blank lines and lone comment markers above it.
     pub filler: Range<usize>,
     pub lines: Range<usize>,
-    /// Empty for a line that is no check.
+    /// A line of code may have one too.
     pub checks: &'a [CheckLine<'a>],
     /// The function that the checks are about, if any.
     pub function: Option<&'a str>,
@@ -30,7 +30,8 @@ pub fn units<'a>(side: &'a Side<'a>, shapes: &'a Shapes) -> Vec<Unit<'a>> {
         let check = side.checks.get(next_check).filter(|check| check.index == index);
         next_check += usize::from(check.is_some());
         let Some(check) = check.filter(|_| side.leads.binary_search_by_key(&index, |it| it.0).is_err()) else {
-            units.push(Unit { filler, lines, checks: &[], function: None, key: ["", line.trim(), ""] });
+            let checks = check.map_or(&[][..], std::slice::from_ref);
+            units.push(Unit { filler, lines, checks, function: None, key: ["", line.trim(), ""] });
             continue;
         };
         match units.last_mut().filter(|unit| unit.key[0] == check.prefix && check.opens.is_none()) {
@@ -53,6 +54,10 @@ pub fn units<'a>(side: &'a Side<'a>, shapes: &'a Shapes) -> Vec<Unit<'a>> {
 }
 
 impl Unit<'_> {
+    pub fn is_block(&self) -> bool {
+        !self.key[0].is_empty()
+    }
+
     /// Whether these checks, if they pass, pin as much of the output as `new` does.
     pub fn covers(&self, new: &Self, shapes: &Shapes) -> bool {
         let is_on_instruction = |check: &CheckLine| shapes[check.shape].study().opcode.is_some();
