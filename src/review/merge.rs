@@ -60,6 +60,10 @@ pub fn merged(old: &[u8], new: &[u8], keeping: &Keeping) -> Merged {
     let is_chosen = |unit: &Unit| keeping.only.zip(unit.function).map(|(is_chosen, name)| is_chosen(name));
     writer.merged.has_function = new.iter().any(|unit| is_chosen(unit) == Some(true));
 
+    // A prefix may be out of the new trailer thanks to a function that is not chosen.
+    let trailer: Vec<_> = old.iter().filter(|it| it.is_trailer && keeping.only.is_some()).map(|it| it.key).collect();
+    let is_in_old_trailer = |unit: &Unit| unit.is_trailer && trailer.contains(&unit.key);
+
     // Filler goes with the blocks around it, so it is new wherever a block came or went.
     let mut follows_change = false;
     for stretch in stretches(old.iter().map(|it| it.key), new.iter().map(|it| it.key)) {
@@ -86,13 +90,13 @@ pub fn merged(old: &[u8], new: &[u8], keeping: &Keeping) -> Merged {
         }
         let [from, to] = if stretch.is_same { Default::default() } else { stretch.ranges };
         for unit in &old[from] {
-            follows_change = is_chosen(unit) != Some(false);
+            follows_change = is_chosen(unit) != Some(false) && !is_in_old_trailer(unit);
             if !follows_change {
                 writer.copy(0, &unit.filler);
                 writer.keep(unit, true);
             }
         }
-        for unit in new[to].iter().filter(|unit| is_chosen(unit) != Some(false)) {
+        for unit in new[to].iter().filter(|unit| is_chosen(unit) != Some(false) && !is_in_old_trailer(unit)) {
             writer.copy(1, &unit.filler);
             writer.renew(unit);
             follows_change = true;

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::shape::Shapes;
 use super::side::{CheckLine, GLOBALS, Side, is_filler};
 use crate::filecheck::{Directive, Pattern, Piece};
+use crate::syntax::TRAILER_NOTE;
 
 pub struct Unit<'a> {
     /// The blank lines and lone comment markers above it.
@@ -16,6 +17,8 @@ pub struct Unit<'a> {
     pub checks: &'a [CheckLine<'a>],
     /// The function that the checks are about, if any.
     pub function: Option<&'a str>,
+    /// It is the note on unused prefixes, or a check that only keeps its prefix in use.
+    pub is_trailer: bool,
     /// What it is known by in the other text.
     pub key: [&'a str; 3],
 }
@@ -31,7 +34,14 @@ pub fn units<'a>(side: &'a Side<'a>, shapes: &'a Shapes) -> Vec<Unit<'a>> {
         next_check += usize::from(check.is_some());
         let Some(check) = check.filter(|_| side.leads.binary_search_by_key(&index, |it| it.0).is_err()) else {
             let checks = check.map_or(&[][..], std::slice::from_ref);
-            units.push(Unit { filler, lines, checks, function: None, key: ["", line.trim(), ""] });
+            units.push(Unit {
+                filler,
+                lines,
+                checks,
+                function: None,
+                is_trailer: line.trim_end().ends_with(TRAILER_NOTE),
+                key: ["", line.trim(), ""],
+            });
             continue;
         };
         match units.last_mut().filter(|unit| unit.key[0] == check.prefix && check.opens.is_none()) {
@@ -42,14 +52,21 @@ pub fn units<'a>(side: &'a Side<'a>, shapes: &'a Shapes) -> Vec<Unit<'a>> {
                 // Variables, attributes and metadata each have a section.
                 let start = shapes[check.shape].template.get(..1).filter(|_| check.opens == Some(GLOBALS));
                 let key = [check.prefix, check.opens.unwrap_or_default(), start.unwrap_or_default()];
-                let is_placeholder = shapes[check.shape].template == "{{.*}}";
-                let function = functions.get(check.prefix).copied().filter(|_| !is_placeholder);
-                units.push(Unit { filler, lines, checks: std::slice::from_ref(check), function, key });
+                let is_trailer = shapes[check.shape].template == "{{.*}}";
+                let function = functions.get(check.prefix).copied().filter(|_| !is_trailer);
+                units.push(Unit { filler, lines, checks: std::slice::from_ref(check), function, is_trailer, key });
             }
         }
     }
     let last = side.lines.len();
-    units.push(Unit { filler: end..last, lines: last..last, checks: &[], function: None, key: [""; 3] });
+    units.push(Unit {
+        filler: end..last,
+        lines: last..last,
+        checks: &[],
+        function: None,
+        is_trailer: false,
+        key: [""; 3],
+    });
     units
 }
 
