@@ -2,19 +2,22 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::drafting::draft;
 use super::guard::Proposal;
 use super::note::{Note, Severity};
 use super::search::best_trial;
 use super::tester::Tester;
 use crate::error::{Error, Result};
+use crate::filecheck::Matcher;
 use crate::lit::Expectation;
 use crate::review::{Keeping, Merged, demangled, merged};
 use crate::run::Rejection;
-use crate::syntax::Preamble;
+use crate::syntax::{Preamble, Source};
 
 /// A stale block may hide the next, where that uses its variables.
-const MAX_ROUNDS: usize = 12;
+const MAX_ROUNDS: usize = 24;
 
 /// The smallest change to `old` that passes and covers what `plain` does. At worst, that is `plain`.
 pub fn minimised(tester: &mut Tester, old: &[u8], plain: Proposal, is_header_edited: bool) -> Result<Proposal> {
@@ -104,20 +107,49 @@ fn search(tester: &mut Tester, old: &[u8], plain: &Proposal, mut keeping: Keepin
         } else if !has_verdict(tester, old)? {
             return Ok((merged, Vec::new()));
         }
-        let rejections = tester.rejections(&merged.bytes, &merged.bytes, None)?;
-        // A variable may be undefined only because an earlier block failed, so that counts last.
-        let stale = [false, true].into_iter().map(|lacks_variable| {
-            let failing = rejections.iter().flat_map(Rejection::failing_checks).filter(|it| it.1 == lacks_variable);
-            let blocks = failing.filter_map(|(index, _)| {
-                let block = merged.kept.get(merged.kept.partition_point(|it| it.lines.end <= index))?;
-                (block.lines.contains(&index) && !block.is_of_other_function).then_some(block.origin)
-            });
-            blocks.collect::<Vec<_>>()
-        });
-        match stale.into_iter().find(|blocks| !blocks.is_empty()) {
-            Some(blocks) => keeping.stale.extend(blocks),
-            None => return Ok((merged, rejections)),
+        // FileCheck is slow to fail, as it looks for what was meant, so it is asked only once the matcher is content.
+        let (mut stale, mut rejections) = (stale_blocks(&merged, &foreseen_failures(tester, &merged)?), Vec::new());
+        if stale.is_empty() {
+            rejections = tester.rejections(&merged.bytes, &merged.bytes, None)?;
+            stale = stale_blocks(&merged, &Vec::from_iter(rejections.iter().flat_map(Rejection::failing_checks)));
         }
+        if stale.is_empty() {
+            return Ok((merged, rejections));
+        }
+        keeping.stale.extend(stale);
     }
     Err(Error::Unsettled)
+}
+
+/// The lines at which the runs will fail, as `Rejection::failing_checks` would give them.
+fn foreseen_failures(tester: &mut Tester, merged: &Merged) -> Result<Vec<(usize, bool)>> {
+    if merged.kept.iter().all(|it| it.is_of_other_function) {
+        return Ok(Vec::new());
+    }
+    let (execution, source) = (tester.execution(&merged.bytes)?, Source::new(&merged.bytes));
+    let runs = (0..execution.outputs.len())
+        .filter_map(|run| Some((tester.filecheck_settings(&execution, run), execution.output(run)?)));
+    let mut runs: Vec<_> = runs.collect();
+    runs.dedup_by(|one, other| one.0.prefixes == other.0.prefixes && one.1[..] == other.1[..]);
+    let failures = runs.par_iter().flat_map_iter(|(settings, output)| {
+        let matcher = Matcher::new(settings, &String::from_utf8_lossy(output));
+        let lines = source.text().lines().enumerate();
+        let compiled =
+            lines.filter_map(|(index, line)| Some((index, matcher.compile(&settings.check_in(line)?, index + 1))));
+        let (indices, checks): (Vec<_>, Vec<_>) = compiled.unzip();
+        matcher.failures(&checks).into_iter().map(move |(check, lacks_variable)| (indices[check], lacks_variable))
+    });
+    Ok(failures.collect())
+}
+
+/// A variable may be undefined only because an earlier block failed, so that counts only where nothing else does.
+fn stale_blocks(merged: &Merged, failures: &[(usize, bool)]) -> Vec<usize> {
+    let blocks = |lacks_variable: bool| {
+        let blocks = failures.iter().filter(|it| it.1 == lacks_variable).filter_map(|&(index, _)| {
+            let block = merged.kept.get(merged.kept.partition_point(|it| it.lines.end <= index))?;
+            (block.lines.contains(&index) && !block.is_of_other_function).then_some(block.origin)
+        });
+        blocks.collect::<Vec<_>>()
+    };
+    Some(blocks(false)).filter(|blocks| !blocks.is_empty()).unwrap_or_else(|| blocks(true))
 }

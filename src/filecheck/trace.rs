@@ -45,6 +45,31 @@ impl Matcher<'_> {
         Ok(passed)
     }
 
+    /// The first check that fails under each label. Unlike FileCheck, it goes on after a label that is not found.
+    /// With each comes whether a variable that it uses has no value.
+    pub fn failures(&self, checks: &[Compiled]) -> Vec<(usize, bool)> {
+        let (mut variables, end) = (Variables::defined_by(&self.settings.definitions), self.input.text().len());
+        let (mut failures, mut first, mut start, mut is_astray) = (Vec::new(), 0, 0, false);
+        for block in checks.split_inclusive(|check| check.directive == Directive::Label) {
+            let (label, body) = block.split_last().filter(|it| it.0.directive == Directive::Label).unzip();
+            let found = label.and_then(|label| self.find(label, start..end, &variables));
+            let body = body.filter(|_| found.is_none()).unwrap_or(block);
+            if first > 0 && self.settings.forgets_variables_at_labels {
+                variables.forget_locals();
+            }
+            let within = start..found.as_ref().map_or(end, |it| it.range.end);
+            if !is_astray && let Err(Failed { check, .. }) = self.trace_block(body, within, &mut variables) {
+                let lacks_variable =
+                    body[check].parts.iter().any(|part| body[check].resolve(part, &variables).is_none());
+                failures.push((first + check, lacks_variable));
+            }
+            (first, is_astray) = (first + block.len(), body.len() < block.len());
+            failures.extend(is_astray.then(|| (first - 1, false)));
+            start = found.map_or(start, |it| it.range.end);
+        }
+        failures
+    }
+
     /// For checks that no label divides.
     pub fn trace_block(
         &self,

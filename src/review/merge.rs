@@ -71,11 +71,7 @@ pub fn merged(old: &[u8], new: &[u8], keeping: &Keeping) -> Merged {
             let is_aside = is_chosen(new) == Some(false);
             let is_of_other_function = is_aside && new.function != Some(GLOBALS);
             let fits = keeping.layout || old.lines.len() == new.lines.len();
-            let may_stay = is_aside
-                || (keeping.blocks
-                    && fits
-                    && old.covers(new, &sides.shapes)
-                    && old.has_plausible_label(new, &sides.shapes));
+            let may_stay = is_aside || (keeping.blocks && fits && old.covers(new, &sides.shapes));
             let stays = match old.is_block() {
                 false => keeping.layout,
                 true => is_of_other_function || (may_stay && !keeping.stale.contains(&old.lines.start)),

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::shape::Shapes;
 use super::side::{CheckLine, GLOBALS, Side, is_filler};
-use crate::filecheck::{Directive, Pattern, Piece};
+use crate::filecheck::Directive;
 use crate::syntax::TRAILER_NOTE;
 
 pub struct Unit<'a> {
@@ -89,15 +89,5 @@ impl Unit<'_> {
             unit.checks.iter().filter(pins).count()
         };
         count(self) >= count(new)
-    }
-
-    /// FileCheck stops at the first label that fails, so asking it about each would take a run of it for each.
-    pub fn has_plausible_label(&self, new: &Self, shapes: &Shapes) -> bool {
-        let template = |check: &CheckLine| shapes[check.shape].template.as_str();
-        let Some(label) = self.checks.iter().find(|check| check.directive == Directive::Label) else { return true };
-        let heading = new.checks.iter().filter(|check| matches!(check.directive, Directive::Label | Directive::Same));
-        let heading: String = heading.flat_map(|check| template(check).split(' ')).collect();
-        let is_there = |piece: Piece| !matches!(piece, Piece::Text(text) if !heading.contains(&text.replace(' ', "")));
-        Pattern::new(template(label)).pieces().all(is_there)
     }
 }
