@@ -93,7 +93,8 @@ fn of_removal(subject: &Subject, steps: &[Step], index: usize, pinned: &FxHashSe
         })
     };
     if is_chained(subject.checks[*check].directive)
-        && (next.is_some_and(|it| is_in_chain(it.check)) || !lines.clone().any(is_free))
+        && (next.is_some_and(|it| is_chained(subject.checks[it.check].directive) && is_in_chain(it.check))
+            || !lines.clone().any(is_free))
     {
         return None;
     }
@@ -105,7 +106,9 @@ fn of_removal(subject: &Subject, steps: &[Step], index: usize, pinned: &FxHashSe
             Doubt { reason: Reason::ChangedOrGone, check: *check, lines: vec![line] }
         }
         nearest => {
-            let line = nearest.map(|it| it.0).or_else(|| lines.find(|&line| input.span(line).start >= start));
+            let line = nearest
+                .map(|it| it.0)
+                .or_else(|| lines.find(|&line| input.span(line).start >= start && !input.line(line).trim().is_empty()));
             Doubt { reason: Reason::Gone, check: *check, lines: line.into_iter().collect() }
         }
     })

@@ -4,12 +4,12 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashSet;
 
-use super::align::{Code, Output, Subject, align};
+use super::align::{Alignment, Code, Output, Subject, align};
 use super::doubts::{self, Doubt};
 use super::runs::{Breakage, Runs, Standing};
 use super::write::{Draft, Surroundings, Writer};
 use crate::filecheck::{Accepts, Check, Compiled, Directive, Failed, Settings};
-use crate::mending::{Edit, Evidence, Reason, Refusal};
+use crate::mending::{Edit, Evidence, Reason, Refusal, is_general};
 
 /// A check that keeps this much of itself, in percent, is surely the check for its line.
 const CERTAIN: i32 = 70;
@@ -87,6 +87,24 @@ struct Lessons {
     has_guessed: bool,
 }
 
+impl Lessons {
+    /// A change is certain if little else changes on its line, or if it is made on two lines.
+    fn learn(&mut self, alignment: &Alignment) {
+        let mut seen = FxHashSet::default();
+        for step in alignment.steps.iter().filter(|step| step.is_edit()) {
+            let is_tied = alignment.ties.iter().any(|tie| tie[0].check == step.check);
+            let rewrite = step.rewrite.as_ref().filter(|_| !is_tied);
+            let is_certain = rewrite.is_some_and(|rewrite| rewrite.resemblance.intact >= CERTAIN);
+            for change in FxHashSet::from_iter(rewrite.iter().flat_map(|rewrite| &rewrite.changes)) {
+                if is_certain || (is_general(change) && !seen.insert(change)) {
+                    self.certain.insert(change.clone());
+                }
+            }
+            self.has_guessed |= !is_certain;
+        }
+    }
+}
+
 impl<'a> Mender<'a> {
     fn mend_all(&self, order: &[usize], evidence: &Evidence, lessons: &mut Lessons) -> Outcome<Draft<'a>> {
         let (mut draft, mut first_refusal) = (Draft::new(self.runs.test.text), None);
@@ -141,13 +159,7 @@ impl<'a> Mender<'a> {
         };
 
         let alignment = align(&subject).map_err(|dead_end| refuse(doubts::at_dead_end(&subject, dead_end)))?;
-        for step in alignment.steps.iter().filter(|step| step.is_edit()) {
-            let is_tied = alignment.ties.iter().any(|tie| tie[0].check == step.check);
-            match step.rewrite.as_ref().filter(|rewrite| rewrite.resemblance.intact >= CERTAIN && !is_tied) {
-                Some(rewrite) => lessons.certain.extend(rewrite.changes.iter().cloned()),
-                None => lessons.has_guessed = true,
-            }
-        }
+        lessons.learn(&alignment);
         if let Some(doubt) = doubts::first(&subject, &alignment, self.runs.test.allows_drops) {
             return Err(refuse(doubt));
         }

@@ -109,11 +109,12 @@ impl<'a> Turn<'a> {
     }
 
     fn try_removal(&mut self, reading: &Reading) {
-        let cost = if self.is_chained(reading) { costs::REMOVAL_WITHIN_CHAIN } else { costs::REMOVAL };
-        let mut next = reading.after(self.subject, self.step(None), cost);
-        next.just_removed += usize::from(self.is_chained(reading));
         let leaves_same = self.subject.follower(self.index) == Some(Directive::Same);
-        if self.check.directive != Directive::Same && (!self.is_chained(reading) || leaves_same) {
+        let is_within_chain = self.is_chained(reading) && !leaves_same;
+        let cost = if is_within_chain { costs::REMOVAL_WITHIN_CHAIN } else { costs::REMOVAL };
+        let mut next = reading.after(self.subject, self.step(None), cost);
+        next.just_removed += usize::from(is_within_chain);
+        if self.check.directive != Directive::Same && !is_within_chain {
             next.chain_start = None;
         }
         self.next.push(next);

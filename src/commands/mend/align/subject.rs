@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::heading::Heading;
 use super::lookalikes::{Lookalikes, Sketches};
-use crate::commands::mend::reword::{Rewrite, Rewriter, atoms};
+use crate::commands::mend::reword::{Resemblance, Rewrite, Rewriter, atoms};
 use crate::filecheck::{Accepts, Compiled, Directive, Matcher, Pattern, Value, Variables};
 use crate::mending::Evidence;
 
@@ -170,8 +170,9 @@ impl Subject<'_> {
         let rewriter = self.rewriter(check, variables);
         let rated =
             self.lookalikes().among(&self.lookalikes().query(&rewriter.atoms, None), lines, 5, is_free).into_iter();
+        let share = |it: Resemblance| if it.loses_first_word { it.intact * 3 / 4 } else { it.intact };
         rated
-            .map(|line| (line, rewriter.resemblance(self.matcher.input.span(line)).intact))
+            .map(|line| (line, share(rewriter.resemblance(self.matcher.input.span(line)))))
             .min_by_key(|&(line, kept)| (-kept, line))
     }
 }

@@ -10,7 +10,7 @@ const KEPT: i32 = 5;
 const NEW_GAP: i32 = 20;
 /// For keeping the first or the last atom, which say how much of the line the author meant to check.
 const END: i32 = 50;
-/// For keeping a sigil or a bracket that touches a wildcard, which would else take it in.
+/// For keeping a mark or a blank that touches a wildcard, which would else take it in.
 const TOUCHING: i32 = 25;
 const MOST_CELLS: usize = 8 << 20;
 
@@ -69,6 +69,22 @@ fn are_alike(class: Class, old: &[u8], new: &[u8]) -> bool {
     (shared >= 3 || (start == 2 && longer == 3)) && 2 * shared >= longer - 1
 }
 
+fn gain_for_keeping(atoms: &[Atom], index: usize) -> i32 {
+    let (atom, is_last) = (&atoms[index], index + 1 == atoms.len());
+    let mut beside = atoms[index.saturating_sub(1)..atoms.len().min(index + 2)].iter();
+    let bonus = match &atom.form {
+        Form::Token(Class::Mark, mark) if is_last && b")]}>".contains(&mark[0]) => 2 * END,
+        Form::Token(Class::Mark, _) if beside.any(|it| !it.is_token()) => TOUCHING,
+        Form::Token(Class::Blanks, _)
+            if beside.any(|it| matches!(it.form, Form::Wildcard(Regex::Anything { .. })) && !it.is_definition) =>
+        {
+            2 * TOUCHING
+        }
+        _ => 0,
+    };
+    KEPT * atom.weight + bonus + if index == 0 || is_last { END } else { 0 }
+}
+
 /// The fate of each atom. `shown` is the line, and `line` what is compared of it.
 pub fn fit(atoms: &[Atom], line: &[u8], shown: &str, captures_one_word: bool) -> Option<Vec<Fate>> {
     let width = line.len() + 1;
@@ -89,11 +105,7 @@ pub fn fit(atoms: &[Atom], line: &[u8], shown: &str, captures_one_word: bool) ->
         table.offer((0, at, false), if is_edge(at) { 0 } else { within_word(first) }, START as usize);
     }
     for (index, atom) in atoms.iter().enumerate() {
-        let mut beside = atoms[index.saturating_sub(1)..atoms.len().min(index + 2)].iter();
-        let touches =
-            matches!(atom.form, Form::Token(Class::Mark, _)) && beside.any(|it| matches!(it.form, Form::Wildcard(_)));
-        let is_end = index == 0 || index + 1 == atoms.len();
-        let gain = KEPT * atom.weight + END * i32::from(is_end) + TOUCHING * i32::from(touches);
+        let gain = gain_for_keeping(atoms, index);
         let mut best_start = UNREACHED;
         for at in 0..width {
             let (closed, open) = (table.cell(index, at, false), table.cell(index, at, true));
@@ -105,6 +117,7 @@ pub fn fit(atoms: &[Atom], line: &[u8], shown: &str, captures_one_word: bool) ->
             let (gap_score, before_gap) =
                 (table.cells[closed].0.saturating_sub(NEW_GAP), closed).max((table.cells[open].0, open));
             match &atom.form {
+                _ if !atom.may_follow(&line[..at]) => {}
                 Form::Token(_, text) | Form::Value(Some(text))
                     if text.first().is_none_or(|it| line.get(at) == Some(it)) && line[at..].starts_with(text) =>
                 {

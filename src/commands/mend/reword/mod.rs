@@ -1,5 +1,6 @@
 //! One pattern and one line of output, into the pattern that the author would write for that line.
 
+mod extent;
 mod fit;
 mod pieces;
 mod reach;

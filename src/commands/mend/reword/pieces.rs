@@ -23,7 +23,9 @@ pub fn moved_to(atom: &Atom, wording: &Wording, text: &[u8]) -> Option<Range<usi
                 _ => {}
             }
             let is_whole = is_edge(at) || (text[at].is_ascii_digit() && !text[at - 1].is_ascii_digit());
-            longest.filter(|&end| end > at && is_whole && is_edge(end)).map(|end| at..end)
+            longest
+                .filter(|&end| end > at && is_whole && atom.may_follow(&text[..at]) && is_edge(end))
+                .map(|end| at..end)
         })
     })
 }

@@ -59,7 +59,9 @@ impl Resemblance {
                 |atom: &Atom| if matches!(atom.form, Form::Wildcard(_)) { atom.weight / 3 } else { atom.weight };
             let all: i32 = word.iter().map(|(atom, _)| weight(atom)).sum();
             let placed: i32 = word.iter().filter(|(_, fate)| **fate != Fate::Lost).map(|(atom, _)| weight(atom)).sum();
-            (intact, whole) = (intact + if is_whole { all } else { placed * 2 / 3 }, whole + all);
+            let counted = if is_whole { all } else { all.min(LONG_RUN + all / 8) };
+            (intact, whole) =
+                (intact + (if is_whole { all } else { placed * 2 / 3 }) * counted / all.max(1), whole + counted);
             if is_first && word.iter().any(|(atom, _)| matches!(atom.form, Form::Token(Class::Letters, _))) {
                 (result.loses_first_word, is_first) = (!is_whole, false);
             }

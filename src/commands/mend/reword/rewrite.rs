@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use super::extent::Fitted;
 use super::fit::{Fate, fit};
 use super::resemblance::Resemblance;
 use super::strictness::Strictness;
-use super::tokens::{Atom, Form, chunks, weight_of};
+use super::tokens::{Atom, Form, weight_of};
 use super::wording::{Source, Stretch, Wording};
 use super::{pieces, reach};
 use crate::filecheck::{Compiled, Matcher};
@@ -144,58 +145,14 @@ impl Rewriter<'_> {
         Some(Rewrite { wording, check, resemblance, growth, only_loses, lost_variables, changes })
     }
 
-    /// The part of the line that the new pattern checks.
-    fn extent(&self, fates: &[Fate], line: &str, kept: i32) -> Range<usize> {
-        let words = chunks(line.as_bytes(), 0..line.len());
-        let all = words.first().zip(words.last()).map_or(0..0, |(first, last)| first.start..last.end);
-        let placed = || fates.iter().enumerate().filter_map(|(index, fate)| Some((index, fate.place()?)));
-        let mut anchors = placed().filter(|(index, _)| !self.atoms[*index].is_blank());
-        let Some((first, left)) = anchors.next() else { return all };
-        let (last, right) = anchors.next_back().unwrap_or((first, left.clone()));
-        if self.matcher.settings.matches_margins() {
-            return 0..line.len();
-        } else if self.matcher.settings.matches_full_lines {
-            return all.start.min(left.start)..all.end.max(right.end);
-        }
-        let (head, tail) = (self.spelling(0..first), self.spelling(last + 1..fates.len()));
-        let count = |text: &str| text.split_whitespace().count();
-        let is_phrase = |lost: &str| count(lost) > 1;
-        let start = match fates[0].is_kept() {
-            true => left.start,
-            false => reach::start(line, left.start, head, is_phrase(head) && kept < 50),
-        };
-        let old = self.check.pattern.spelling();
-        // A message whose last word happens to survive has still been reworded.
-        let has_shrunk =
-            kept < 75 && count(&line[start..right.end]) + 1 < count(old) && old.ends_with(char::is_alphabetic);
-        let end = match fates[fates.len() - 1].is_kept() && !has_shrunk {
-            true => right.end,
-            false => reach::end(line, right.end, tail, old, !self.shares_line && (is_phrase(tail) || has_shrunk)),
-        };
-        // Operands that changed places leave as many words as there were.
-        let whole_line = reach::end(line, end, "", old, true);
-        let is_as_long = count(&line[start..whole_line]) == count(old);
-        let is_shorter = count(&line[start..end]) < count(old);
-        let end = if is_as_long && is_shorter && !self.shares_line { whole_line } else { end };
-        let follow_on = placed().zip(placed().skip(1)).all(|((_, one), (_, next))| one.end == next.start);
-        if self.captures_one_word && follow_on && fates.iter().all(Fate::is_kept) {
-            // Only more text can stop the last definition early.
-            return start..reach::end(line, end, "word", old, false);
-        }
-        let text = self
-            .atoms
-            .iter()
-            .enumerate()
-            .map(|(index, atom)| if atom.is_token() { self.spelling(index..index + 1) } else { "x" });
-        let mut outside_pieces = line.as_bytes().to_vec();
-        placed()
-            .filter(|(index, _)| !self.atoms[*index].is_token())
-            .for_each(|(_, place)| outside_pieces[place].fill(b'x'));
-        start..reach::balanced(&outside_pieces, start..end, &text.collect::<String>())
-    }
-
     fn wording(&self, fates: &[Fate], line: &str, kept: i32) -> Wording {
-        let extent = self.extent(fates, line, kept);
+        let (settings, old) = (self.matcher.settings, self.check.pattern.spelling());
+        let fitted = Fitted { atoms: &self.atoms, fates, old, line, shares_line: self.shares_line };
+        let mut extent = fitted.extent(settings, kept);
+        if self.captures_one_word && fitted.is_unchanged() {
+            // Only more text can stop the last definition early.
+            extent.end = reach::end(line, extent.end, "word", old, false);
+        }
         let (mut stretches, mut next_atom, mut at) = (Vec::with_capacity(fates.len() + 2), 0, extent.start);
         let gap = |atoms: Range<usize>, range: Range<usize>| {
             let is_gap = !atoms.is_empty() || !range.is_empty();

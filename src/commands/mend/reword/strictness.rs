@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::fit::Fate;
-use super::tokens::{Atom, chunks};
+use super::tokens::{Atom, Form, chunks};
 use super::wording::{Source, Stretch, Wording};
 use crate::filecheck::Piece;
 
@@ -55,7 +55,7 @@ impl Strictness<'_> {
                 let Some((index, place)) = index.and_then(|index| Some((index, fates[index].place()?))) else {
                     continue;
                 };
-                if let Some(fate) = self.without_word(place, gives_last) {
+                if let Some(fate) = self.without_word(&self.atoms[index], place, gives_last) {
                     (fates[index], has_narrowed) = (fate, true);
                     break;
                 }
@@ -65,12 +65,18 @@ impl Strictness<'_> {
     }
 
     /// An address is what the wildcard is there for, so it stays in it.
-    fn without_word(&self, place: Range<usize>, gives_last: bool) -> Option<Fate> {
+    fn without_word(&self, wildcard: &Atom, place: Range<usize>, gives_last: bool) -> Option<Fate> {
         let words = chunks(self.line.as_bytes(), place.clone());
         let is_steady =
             |word: &Range<usize>| !self.line[word.clone()].contains("0x") && !self.line[word.clone()].contains('/');
         match &words[..] {
-            [only] if is_steady(only) => Some(Fate::Lost),
+            [only] if is_steady(only) => match wildcard.form {
+                Form::Wildcard(regex) if regex.matches_whole("") && gives_last => {
+                    Some(Fate::Kept(place.start..place.start))
+                }
+                Form::Wildcard(regex) if regex.matches_whole("") => Some(Fate::Kept(place.end..place.end)),
+                _ => Some(Fate::Lost),
+            },
             [first, second, ..] if !gives_last && is_steady(first) => Some(Fate::Kept(second.start..place.end)),
             [.., before, last] if is_steady(last) => Some(Fate::Kept(place.start..before.end)),
             _ => None,

@@ -21,6 +21,8 @@ pub struct Atom<'a> {
     /// How much it says about the line that is meant.
     pub weight: i32,
     pub is_definition: bool,
+    /// As in `%[[NAME]]`, whose value is no name without it.
+    sigil: Option<u8>,
 }
 
 pub enum Form<'a> {
@@ -98,6 +100,10 @@ impl Atom<'_> {
         matches!(self.form, Form::Token(..))
     }
 
+    pub fn may_follow(&self, text: &[u8]) -> bool {
+        self.sigil.is_none_or(|sigil| text.last() == Some(&sigil))
+    }
+
     pub fn is_blank(&self) -> bool {
         matches!(self.form, Form::Token(Class::Blanks, _))
     }
@@ -119,7 +125,13 @@ pub fn atoms<'a>(matcher: &Matcher, check: &'a Compiled, variables: &'a Variable
                 let spelling = spelling.start + range.start..spelling.start + range.end;
                 let is_one_space = class == Class::Blanks && !matcher.settings.keeps_blanks;
                 let text = compared(if is_one_space { b" ".into() } else { spelled[spelling.clone()].into() });
-                Atom { spelling, form: Form::Token(class, text), weight: weight(class, range.len()), is_definition }
+                Atom {
+                    spelling,
+                    form: Form::Token(class, text),
+                    weight: weight(class, range.len()),
+                    is_definition,
+                    sigil: None,
+                }
             }));
             continue;
         }
@@ -134,7 +146,9 @@ pub fn atoms<'a>(matcher: &Matcher, check: &'a Compiled, variables: &'a Variable
             Some(Resolved::Text(value)) => (Form::Value(Some(compared(value))), 18),
             _ => (Form::Value(None), 7),
         };
-        atoms.push(Atom { spelling, form, weight, is_definition });
+        let is_variable = is_definition || matches!(form, Form::Value(_));
+        let sigil = spelled[..spelling.start].last().copied().filter(|it| is_variable && b"%!@".contains(it));
+        atoms.push(Atom { spelling, form, weight, is_definition, sigil });
     }
     atoms
 }
