@@ -33,7 +33,7 @@ pub enum Error {
     UnknownScript { line: usize, script: String },
     #[error("the test has no RUN line")]
     NoRunLine,
-    #[error("no RUN line gives FileCheck an output that utc can generate checks for")]
+    #[error("no RUN line has FileCheck read the checks in this test")]
     NothingToGenerate,
     #[error("unknown substitution `{name}`")]
     UnknownSubstitution { line: usize, name: String },
@@ -73,6 +73,24 @@ pub enum Error {
     Unsettled,
     #[error("the update would change this line, which is not a generated check")]
     WouldLoseText { line: usize },
+    #[error("no new check stands for this hand-written one, and it cannot be kept among them")]
+    WouldLoseCheck { line: usize },
+    #[error("{}", if *failed_before { "hand-written checks of this RUN line fail already" } else { "this RUN line passes, but would fail: checks that nothing replaces do not fit among the new ones" })]
+    WouldFail { line: usize, failure: ToolFailure, failed_before: bool },
+    #[error(
+        "this RUN line would have no check that can fail ({prefixes}), as utc finds nothing to generate in its output"
+    )]
+    NoChecks { line: usize, prefixes: String },
+    #[error(
+        "the new checks would fail in another checkout: this RUN line's output depends on where the test is, or varies"
+    )]
+    DependsOnPath { line: usize, failure: ToolFailure },
+    #[error("this RUN line passes, but would fail with the new checks in the test: it counts lines, or reads comments")]
+    Displaces { line: usize, failure: ToolFailure },
+    #[error("this RUN line expects `{tool}` to {ending}, and utc generates no checks for what it then prints")]
+    ExpectsFailure { line: usize, tool: String, ending: &'static str },
+    #[error("utc cannot generate checks for what `{tool}` prints here")]
+    UnknownOutput { line: usize, tool: String, looks_like: Option<&'static str> },
     #[error("the file was edited while utc was working on it")]
     EditedMeanwhile,
     #[error("'gen' failed")]
@@ -122,6 +140,11 @@ impl Error {
         move |source| Self::Io { action, path: path.into(), source: source.into() }
     }
 
+    /// The test has no RUN line whose checks can be generated, so a walk passes over it.
+    pub fn is_nothing_to_generate(&self) -> bool {
+        matches!(self, Self::NothingToGenerate | Self::UnknownOutput { .. } | Self::ExpectsFailure { .. })
+    }
+
     /// The line of the test that is at fault.
     pub fn line(&self) -> Option<usize> {
         match self {
@@ -140,6 +163,13 @@ impl Error {
             | Self::NotAlone { line, .. }
             | Self::Varies { line, .. }
             | Self::NotMended { line, .. }
+            | Self::WouldLoseCheck { line }
+            | Self::WouldFail { line, .. }
+            | Self::NoChecks { line, .. }
+            | Self::DependsOnPath { line, .. }
+            | Self::Displaces { line, .. }
+            | Self::ExpectsFailure { line, .. }
+            | Self::UnknownOutput { line, .. }
             | Self::MergeConflict { line }
             | Self::WouldLoseText { line } => Some(*line),
             Self::Unmendable(refusal) => Some(refusal.line),
@@ -155,6 +185,9 @@ impl Error {
             | Self::NotAlone { failure, .. }
             | Self::Varies { failure, .. }
             | Self::NotMended { failure, .. }
+            | Self::WouldFail { failure, .. }
+            | Self::DependsOnPath { failure, .. }
+            | Self::Displaces { failure, .. }
             | Self::Generator { failure } => Some(failure),
             _ => None,
         }
@@ -169,8 +202,19 @@ impl Error {
                     .into()
             }
             Self::NoRunLine => "add one, such as `; RUN: opt -S -passes=instcombine < %s | FileCheck %s`".into(),
-            Self::NothingToGenerate => {
-                "for a tool that behaves like opt or llc, pass --tool NAME or list it under [tools] in utc.toml".into()
+            Self::NothingToGenerate => "end a RUN line in `| FileCheck %s`".into(),
+            Self::UnknownOutput { tool, looks_like: Some(kind), .. } => {
+                format!("pass `--kind {kind} --tool {tool}`, or list the tool under [tools] in utc.toml")
+            }
+            Self::UnknownOutput { .. } | Self::ExpectsFailure { .. } => {
+                "keep its checks by hand; `utc mend` repairs them when they fail".into()
+            }
+            Self::DependsOnPath { .. } => {
+                "give the tool the test as `< %s`, or hide the lines that differ with --filter-out".into()
+            }
+            Self::Displaces { .. } => {
+                "pass --include-generated-funcs, which puts all checks below the code, or leave the test as it is"
+                    .into()
             }
             Self::UnknownSubstitution { name, .. } => {
                 format!("define it under [substitutions] in utc.toml, as in `\"{name}\" = \"…\"`, or pass --build-dir")
@@ -206,6 +250,11 @@ impl Error {
             Self::NotMended { has_tried: true, .. } => {
                 "if the output varies from run to run, give that part a wildcard".into()
             }
+            Self::WouldFail { failed_before: true, .. } => "run `utc mend` on the test first".into(),
+            Self::WouldLoseCheck { .. } | Self::WouldFail { .. } => {
+                "leave the test as it is, or pass --allow-drops to let such checks go".into()
+            }
+            Self::NoChecks { .. } => "write a check for it by hand, and update again".into(),
             Self::MergeConflict { .. } => "resolve it by hand, then update again".into(),
             Self::Unsettled => "hide output that varies with --filter-out or --replace-value-regex".into(),
             Self::EditedMeanwhile => "nothing was written; update it again".into(),

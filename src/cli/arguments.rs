@@ -255,7 +255,7 @@ pub struct Generation {
     /// Given by the links that stand in for upstream's scripts
     #[arg(long, hide = true)]
     pub as_script: bool,
-    /// Let hand-written checks go where nothing else helps, and list them
+    /// Let hand-written checks go that no new check stands for, and list them
     #[arg(long)]
     pub allow_drops: bool,
 }

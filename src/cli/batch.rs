@@ -133,12 +133,16 @@ impl Batch {
         };
         report.state = match result.unwrap_or_else(|panic| Err(Error::Panic(message(panic)))) {
             Ok(state) => state,
-            Err(
-                error @ (Error::NoRunLine
-                | Error::NothingToGenerate
-                | Error::NoSuchFunction(_)
-                | Error::UnknownScript { .. }),
-            ) if candidate.origin != Origin::Named => State::Skipped(error.to_string()),
+            Err(error)
+                if candidate.origin != Origin::Named
+                    && (error.is_nothing_to_generate()
+                        || matches!(
+                            error,
+                            Error::NoRunLine | Error::NoSuchFunction(_) | Error::UnknownScript { .. }
+                        )) =>
+            {
+                State::Skipped(error.to_string())
+            }
             Err(error) => State::Refused(error),
         };
         report.notes.extend(surroundings.warning.clone().map(Note::Surroundings));

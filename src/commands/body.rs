@@ -53,7 +53,7 @@ pub fn regenerate_body(request: &Request, test: Test) -> Result<Outcome> {
     for line in finished.stdout.split_inclusive(|&byte| byte == b'\n') {
         bytes.extend(line.strip_suffix(b"\n").map_or(line.to_vec(), |text| [text, file.newline].concat()));
     }
-    let licence = Licence { rewrites_code_from: Some(end + 1), ..Licence::default() };
+    let licence = Licence { rewrites_code_from: Some(end + 1), may_fail: true, ..Licence::default() };
     let mut proposal = Proposal { licence, ..Proposal::of(bytes) };
     if request.verifies {
         verify(&tester, &mut proposal)?;

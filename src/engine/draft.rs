@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::coverage::Fates;
 use super::note::Note;
 use super::request::Request;
 use crate::generate::Gap;
@@ -11,12 +12,14 @@ pub struct Draft {
     pub bytes: Vec<u8>,
     pub notes: Vec<Note>,
     pub gaps: Vec<Gap>,
+    /// For each group.
+    pub fates: Vec<Fates>,
     pub generated_runs: Vec<usize>,
     /// Runs that upstream skips, with no checks or only ones in generated form.
     pub adoptable: Vec<usize>,
     /// Those of them that the draft takes checks from, through a prefix that they share.
     pub runs_losing_checks: Vec<usize>,
-    /// The numbers of the lines with checks that were kept as they were.
+    /// The indices of the lines with old checks.
     pub kept_checks: Vec<usize>,
     /// Each run's blocks stand in the order of its output.
     pub is_in_order: bool,
@@ -32,6 +35,21 @@ pub struct Draft {
 impl Draft {
     pub fn loses(&self, request: &Request) -> bool {
         !self.losses(request).is_empty() || !self.runs_losing_checks.is_empty()
+    }
+
+    /// How many hand-written checks were kept only because no new check stands for them.
+    pub fn unpinned(&self) -> usize {
+        self.fates.iter().map(|fates| fates.unpinned).sum()
+    }
+
+    /// What the user is told of the hand-written checks. Those that were kept are news only in a conversion.
+    pub fn notes_on_fates(&self, is_new: bool) -> Vec<Note> {
+        let sorted = |lines: fn(&Fates) -> &Vec<usize>| BTreeSet::from_iter(self.fates.iter().flat_map(lines).copied());
+        let (replaced, kept) = (sorted(|fates| &fates.replaced), sorted(|fates| &fates.kept));
+        let dropped = self.fates.iter().flat_map(|fates| fates.dropped.clone());
+        let replaced = (!replaced.is_empty()).then(|| Note::ReplacedHandWritten(replaced.into_iter().collect()));
+        let kept = (is_new && !kept.is_empty()).then(|| Note::KeptHandWritten(kept.into_iter().collect()));
+        dropped.map(|(line, check)| Note::Dropped { line, check }).chain(replaced).chain(kept).collect()
     }
 
     /// The gaps that the user has not accepted.

@@ -93,10 +93,21 @@ fn draft_with(
         let earlier = std::mem::take(&mut draft.bytes);
         let earlier = Source::new(&earlier);
         let rewritten = (position > 0).then(|| earlier.parse(tester.language));
+        let start = (text, &file);
         let (file, headers) = (rewritten.as_ref().unwrap_or(&file), &std::mem::take(&mut headers));
         let is_last = position + 1 == groups.len();
-        let rewrite =
-            Rewrite { tester, execution: &execution, file, group, headers, traces: &traces, repairs, is_new, is_last };
+        let rewrite = Rewrite {
+            tester,
+            execution: &execution,
+            start,
+            file,
+            group,
+            headers,
+            traces: &traces,
+            repairs,
+            is_new,
+            is_last,
+        };
         if let Rewritten::LeftAlone(runs) = rewrite.apply(&mut draft)? {
             hindsight.left_alone.extend(runs);
             return draft_with(tester, text, is_new, repairs, hindsight);

@@ -7,19 +7,23 @@
 //! 3. Here, the best draft is taken or refused, and then updated once more, as the user's next update will.
 //! 4. The command hands the result to the `guard`.
 
+use rustc_hash::FxHashSet;
+
 use super::guard::Proposal;
 use super::note::{Note, Severity};
 use super::search::best_trial;
 use super::split;
-use super::tester::Tester;
+use super::tester::{Execution, Tester};
 use super::verdict::Verdict;
 use crate::error::{Error, Result};
+use crate::lit::Expect;
 use crate::syntax::Preamble;
 
 /// Updates until one more update, starting afresh as the user's next one will, changes nothing.
 pub fn regenerate(tester: &mut Tester, start: &[u8], mut is_new: bool) -> Result<Proposal> {
     const MAX_UPDATES: usize = 6;
     let mut result = Proposal::of(start.to_vec());
+    result.licence.drops_hand_written_checks = tester.request.allow_drops;
     for _ in 0..MAX_UPDATES {
         let trial = best_trial(tester, &result.bytes, is_new)?;
         let losses = trial.draft.losses(tester.request);
@@ -38,20 +42,41 @@ pub fn regenerate(tester: &mut Tester, start: &[u8], mut is_new: bool) -> Result
                 return Err(Error::Rejected { line: tester.line_of(rejection.run), failure: rejection.failure });
             }
             Verdict::HandWrittenRejected(rejection) => Some((tester.line_of(rejection.run), rejection.failure)),
-            Verdict::Accepted | Verdict::Loses => None,
+            Verdict::Accepted | Verdict::Uncovers | Verdict::Loses => None,
         };
         let has_changed = trial.draft.bytes != result.bytes;
         // Repairs are found anew each time, and are news only when they change something.
+        let fates = if result.bytes == start || is_new { trial.draft.notes_on_fates(is_new) } else { Vec::new() };
         let repairs = trial.repairs.iter().filter(|_| has_changed).map(Note::Repaired);
-        for note in repairs.chain(trial.draft.notes).filter(|note| has_changed || note.severity() != Severity::Info) {
+        for note in repairs
+            .chain(fates)
+            .chain(trial.draft.notes)
+            .filter(|note| has_changed || note.severity() != Severity::Info)
+        {
             result.notes.extend((!result.notes.contains(&note)).then_some(note));
         }
         result.licence.rewrites_code_from = result.licence.rewrites_code_from.or(trial.draft.moves_code.then_some(0));
         result.bytes = trial.draft.bytes;
         if !has_changed || (trial.repairs.is_empty() && !is_new) || Preamble::of(&result.bytes).headers.is_empty() {
+            result.notes.extend(tool_warnings(&*tester.execution(start)?));
             return Ok(result);
         }
         is_new = false;
     }
     Err(Error::Unsettled)
+}
+
+/// A tool that is meant to fail says why on stderr, which is no news.
+fn tool_warnings(execution: &Execution) -> Vec<Note> {
+    const MAX_LINES: usize = 8;
+    let mut seen = FxHashSet::default();
+    let lines = execution.plan.lines.iter().zip(&execution.stderr).filter(|(line, stderr)| {
+        !stderr.is_empty() && line.commands().all(|command| command.expect == Expect::Success) && seen.insert(*stderr)
+    });
+    let notes = lines.map(|(line, stderr)| {
+        let mut own = FxHashSet::default();
+        let text = stderr.lines().filter(|text| own.insert(*text)).take(MAX_LINES).map(str::to_owned).collect();
+        Note::ToolWarning { line: line.source.number(), text }
+    });
+    notes.collect()
 }

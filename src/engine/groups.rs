@@ -6,6 +6,7 @@ use super::tester::{Execution, Tester};
 use crate::error::{Error, Result};
 use crate::formats::{Candidate, Kind};
 use crate::generate::{Member, Repair, Repairs, is_bitcode};
+use crate::lit::Expect;
 use crate::options::{Options, Setting, Timeline};
 use crate::syntax::{Header, Preamble, TestFile};
 
@@ -68,6 +69,23 @@ impl<'a> Sorter<'a> {
         let candidates: Vec<_> = candidates.collect();
         let kinds = candidates.iter().map(|candidate| Kind::of_run(candidate.as_ref()?)).collect();
         Self { tester, execution, file, candidates, kinds, left_alone }
+    }
+
+    /// Why a run that reads the test's checks is of no kind.
+    pub fn why_unknown(&self, run: usize) -> Option<Error> {
+        let candidate = self.candidates[run].as_ref().filter(|it| it.run.filecheck.checks_the_test())?;
+        let (command, line) = (candidate.run.tool()?, self.tester.line_of(run));
+        let tool = command.tool().to_owned();
+        let like = |tool| Kind::of_run(&Candidate { tool, looks: Default::default(), ..*candidate });
+        Some(match command.expect {
+            Expect::Crash => Error::ExpectsFailure { line, tool, ending: "crash" },
+            Expect::Failure => Error::ExpectsFailure { line, tool, ending: "fail" },
+            _ => {
+                let is_foreign = !tool.starts_with("llvm-") && Kind::all().all(|kind| kind.about().tool != tool);
+                let kind = like("llc").filter(|kind| is_foreign && kind.option_names().any(|name| name == "tool"));
+                Error::UnknownOutput { line, tool, looks_like: kind.map(|kind| kind.about().name) }
+            }
+        })
     }
 
     pub fn groups(&self, preamble: &Preamble, is_new: bool, repairs: &Repairs) -> Result<Vec<Group<'a>>> {

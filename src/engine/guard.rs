@@ -1,13 +1,17 @@
 //! The last look at every command's result, independent of how it was made.
 
 use super::mended_text::check_only_checks_differ;
+use super::coverage::{lost_check, vacuous_run};
+use super::elsewhere::try_elsewhere;
 use super::note::Note;
 use super::tester::Tester;
 use crate::error::{Error, Result, ToolFailure};
 use crate::filecheck::Pattern;
+use crate::lit::Expectation;
 use crate::mending::{Edit, Evidence};
 use crate::review::Review;
-use crate::syntax::{Line, NOTE, OldChecks, Source, TRAILER_NOTE, without_prefix_options};
+use crate::run::Rejection;
+use crate::syntax::{Line, NOTE, OldChecks, Preamble, Source, TRAILER_NOTE, without_prefix_options};
 
 /// What a command would have a test hold.
 #[derive(Default)]
@@ -30,6 +34,9 @@ pub struct Licence {
     pub edits_prefixes: bool,
     pub removes_dead_checks: bool,
     pub edits_hand_written_checks: bool,
+    pub drops_hand_written_checks: bool,
+    /// It is written even if the test then fails.
+    pub may_fail: bool,
     /// The index of a line.
     pub rewrites_code_from: Option<usize>,
 }
@@ -70,11 +77,62 @@ impl Approved {
     }
 }
 
-pub fn approve(tester: &mut Tester, old: &[u8], proposal: Proposal) -> Result<Outcome> {
+pub fn approve(tester: &mut Tester, old: &[u8], mut proposal: Proposal) -> Result<Outcome> {
     if proposal.bytes != old {
         check_text_is_kept(tester, old, &proposal)?;
+        if !proposal.licence.may_fail {
+            check_test_is_no_worse(tester, old, &mut proposal)?;
+        }
     }
     Ok(Outcome::Done(Approved(proposal)))
+}
+
+fn check_test_is_no_worse(tester: &mut Tester, old: &[u8], proposal: &mut Proposal) -> Result<()> {
+    let Proposal { bytes, licence, notes, hand_written_failure, .. } = proposal;
+    let new = &bytes[..];
+    let is_conversion = Preamble::of(old).headers.is_empty() && !Preamble::of(new).headers.is_empty();
+    let execution = tester.execution(new)?;
+    if let Some(run) = is_conversion.then(|| vacuous_run(&execution.plan, new, tester.language)).flatten() {
+        let prefixes = execution.plan.runs[run].filecheck.prefixes.join(", ");
+        return Err(Error::NoChecks { line: tester.line_of(run), prefixes });
+    }
+    if !tester.request.verifies || tester.expectation(old)? != Expectation::Pass {
+        return Ok(());
+    }
+    // A RUN line that passed must still pass. A test that gets its first header must pass whole.
+    for Rejection { run, failure } in tester.rejections(new, new, None)? {
+        let failed_before = !tester.rejections(old, old, Some(run))?.is_empty();
+        if is_conversion || !failed_before {
+            return Err(Error::WouldFail { line: tester.line_of(run), failure, failed_before });
+        }
+    }
+    for (run, output) in execution.plan.runs.iter().zip(&execution.outputs) {
+        let checks_in = |text| {
+            let source = Source::new(text);
+            let checks = source.parse(tester.language).checks(|it| run.filecheck.prefixes.iter().any(|own| own == it));
+            Vec::from_iter(checks.iter().map(|it| (it.check.directive, it.check.pattern.spelling().to_owned())))
+        };
+        // Nothing can show that it would still pass.
+        if let Some(Err(error)) = output
+            && checks_in(old) != checks_in(new)
+        {
+            return Err(error.clone());
+        }
+    }
+    let may_lose = licence.edits_hand_written_checks || licence.drops_hand_written_checks || licence.rewrites_code_from.is_some();
+    if !may_lose && let Some(line) = lost_check(tester, old, new)? {
+        return Err(Error::WouldLoseCheck { line });
+    }
+    if hand_written_failure.is_none() {
+        let line_of = |note: &Note| note.line().filter(|_| matches!(note, Note::NotVerified { .. }));
+        let known: Vec<usize> = notes.iter().filter_map(line_of).collect();
+        notes.extend(
+            try_elsewhere(tester, old, new, is_conversion)?
+                .into_iter()
+                .filter(|it| line_of(it).is_none_or(|line| !known.contains(&line))),
+        );
+    }
+    Ok(())
 }
 
 /// Every line of code and prose must still be there, in order, with its bytes.
@@ -104,10 +162,17 @@ fn check_text_is_kept(tester: &Tester, old: &[u8], Proposal { bytes: new, licenc
         }
         false => a.code() == b.code(),
     };
-    let mut lines = old.lines.iter().enumerate().take(licence.rewrites_code_from.unwrap_or(usize::MAX));
     let mut rest = new.lines.iter();
-    match lines.find(|&(index, line)| !may_go(index, line) && !rest.any(|other| is_same(line, other))) {
-        Some((index, _)) => Err(Error::WouldLoseText { line: index + 1 }),
-        None => Ok(()),
+    for (index, line) in old.lines.iter().enumerate().take(licence.rewrites_code_from.unwrap_or(usize::MAX)) {
+        if !may_go(index, line) {
+            let without_check = old.check_at(index, |prefix| prefixes.contains(&prefix)).and_then(|it| it.remainder);
+            let is_kept = |other: &Line| {
+                is_same(line, other) || without_check.is_some_and(|code| other.code().starts_with(code.trim()))
+            };
+            if without_check != Some("") && !rest.any(is_kept) {
+                return Err(Error::WouldLoseText { line: index + 1 });
+            }
+        }
     }
+    Ok(())
 }

@@ -2,9 +2,11 @@
 //!
 //! Start with `driver.rs`. Processes are started only through the `Tester`.
 
+mod coverage;
 mod draft;
 mod drafting;
 mod driver;
+mod elsewhere;
 mod groups;
 mod guard;
 mod header_options;

@@ -23,12 +23,16 @@ pub enum Note {
     FollowedRenamedFunctions,
     ResolvedMergeConflict,
     AddedPrefixes(Vec<String>),
-    ReplacedHandWritten(usize),
+    ReplacedHandWritten(Vec<usize>),
+    KeptHandWritten(Vec<usize>),
+    Dropped { line: usize, check: String },
     RemovedDeadChecks { prefixes: Vec<String>, lines: usize },
     RemovedPrefixes(Vec<String>),
     MergedPrefixes,
     Gap { subjects: Vec<String>, line: usize },
     PassedOver(Vec<String>),
+    OnlyLastLine(Vec<String>),
+    ToolWarning { line: usize, text: Vec<String> },
     OnlySomeFunctions(&'static str),
     HeaderLacksFolder,
     ChecksNothing,
@@ -47,7 +51,10 @@ impl Note {
     pub fn severity(&self) -> Severity {
         match self {
             Self::Gap { .. }
+            | Self::Dropped { .. }
             | Self::PassedOver(_)
+            | Self::OnlyLastLine(_)
+            | Self::ToolWarning { .. }
             | Self::OnlySomeFunctions(_)
             | Self::HeaderLacksFolder
             | Self::ChecksNothing
@@ -69,6 +76,8 @@ impl Note {
             Self::Gap { line, .. }
             | Self::OnlyVerified { line }
             | Self::OtherFunctionsFail { line }
+            | Self::Dropped { line, .. }
+            | Self::ToolWarning { line, .. }
             | Self::NotVerified { line, .. } => Some(*line),
             Self::OutdatedExclusion { line, .. } => Some(*line),
             Self::NotMended { line, .. } => *line,
@@ -83,6 +92,16 @@ fn listed(items: &[String]) -> String {
         Some((shown, rest)) if !rest.is_empty() => format!("{} and {} more", shown.join(", "), rest.len()),
         _ => items.join(", "),
     }
+}
+
+/// As in `3 hand-written checks (lines 2-3, 7)`.
+fn hand_written(lines: &[usize]) -> String {
+    let ranges = lines.chunk_by(|above, below| above + 1 == *below).map(|run| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run[0].to_string(),
+    });
+    let noun = if lines.len() == 1 { "line" } else { "lines" };
+    format!("{} ({noun} {})", counted(lines.len(), "hand-written check"), listed(&ranges.collect::<Vec<_>>()))
 }
 
 impl fmt::Display for Note {
@@ -101,7 +120,9 @@ impl fmt::Display for Note {
             }
             Self::ResolvedMergeConflict => write!(out, "resolved a merge conflict in generated checks"),
             Self::AddedPrefixes(prefixes) => write!(out, "added to the RUN lines: {}", prefixes.join(", ")),
-            Self::ReplacedHandWritten(lines) => write!(out, "replaced {}", counted(*lines, "hand-written check")),
+            Self::ReplacedHandWritten(lines) => write!(out, "replaced {}", hand_written(lines)),
+            Self::KeptHandWritten(lines) => write!(out, "kept {}", hand_written(lines)),
+            Self::Dropped { check, .. } => write!(out, "dropped `{check}`, which no new check stands for"),
             Self::RemovedDeadChecks { prefixes, lines } => {
                 write!(out, "{} of prefixes that no RUN line uses: {}", counted(*lines, "dead check"), listed(prefixes))
             }
@@ -121,6 +142,14 @@ impl fmt::Display for Note {
                     listed(names)
                 )
             }
+            Self::ToolWarning { text, .. } => {
+                write!(out, "the RUN line succeeds, and says:\n    {}", text.join("\n    "))
+            }
+            Self::OnlyLastLine(names) => write!(
+                out,
+                "as with upstream's scripts, only the last line of {} is checked; a name that does not start with `stress` gets full checks",
+                listed(names)
+            ),
             Self::OnlySomeFunctions(option) => {
                 write!(
                     out,

@@ -12,7 +12,7 @@ use crate::syntax::look_generated;
 /// Says what becomes of the runs that no group has, and refuses a test in which nothing can be generated.
 pub fn survey_other_runs(sorter: &Sorter, has_header: bool, draft: &mut Draft) -> Result<()> {
     let others: Vec<usize> = (0..sorter.kinds.len()).filter(|run| !draft.generated_runs.contains(run)).collect();
-    let mut blocked = None;
+    let (mut blocked, mut unknown) = (None, None);
     let mut generable = Vec::new();
     for run in others {
         match &sorter.execution.outputs[run] {
@@ -34,14 +34,15 @@ pub fn survey_other_runs(sorter: &Sorter, has_header: bool, draft: &mut Draft) -
                     None if is_bitcode(output) => blocked = Some(Error::Bitcode { line }),
                     None if output.is_empty() && is_compiler => blocked = Some(Error::NoOutput { line }),
                     None if sorter.left_alone.contains(&run) => blocked = Some(Error::UnexpectedOutput { line }),
-                    None => {}
+                    None => unknown = unknown.or_else(|| sorter.why_unknown(run)),
                 }
             }
             None => {}
         }
     }
     if draft.generated_runs.is_empty() {
-        let (run, _) = *generable.first().filter(|_| has_header).ok_or(blocked.unwrap_or(Error::NothingToGenerate))?;
+        let (run, _) =
+            *generable.first().filter(|_| has_header).ok_or(blocked.or(unknown).unwrap_or(Error::NothingToGenerate))?;
         draft.notes.push(Note::OnlyVerified { line: sorter.tester.line_of(run) });
     }
     for (run, kind) in generable {

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::search::best_trial;
 use super::tester::Tester;
 use crate::error::Result;
+use crate::filecheck::Directive;
 use crate::formats::Kind;
 use crate::syntax::{Line, Preamble, Source};
 
@@ -19,10 +20,13 @@ pub fn generated_checks(tester: &mut Tester, text: &[u8]) -> Result<FxHashSet<us
         draft.generated_runs.iter().flat_map(|&run| &execution.plan.runs[run].filecheck.prefixes).collect();
     let (old, new) = (Source::new(text), Source::new(&draft.bytes));
     let (old, new) = (old.parse(tester.language), new.parse(tester.language));
-    let kept: FxHashSet<&str> =
-        draft.kept_checks.iter().filter_map(|number| Some(new.lines.get(number - 1)?.code())).collect();
+    // A check that is kept may have moved, and have another comment marker.
+    fn parts<'a>(line: &Line<'a>) -> (Option<&'a str>, Option<Directive>, &'a str) {
+        (line.prefix(), line.directive(), line.pattern())
+    }
+    let kept: FxHashSet<_> = draft.kept_checks.iter().filter_map(|&index| new.lines.get(index)).map(parts).collect();
     let is_generated = |line: &Line| {
-        line.prefix().is_some_and(|prefix| prefixes.iter().any(|it| *it == prefix)) && !kept.contains(line.code())
+        line.prefix().is_some_and(|prefix| prefixes.iter().any(|it| *it == prefix)) && !kept.contains(&parts(line))
     };
     Ok((1..).zip(&old.lines).filter(|(_, line)| is_generated(line)).map(|(number, _)| number).collect())
 }

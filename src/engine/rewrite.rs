@@ -1,20 +1,26 @@
 //! Gives one group its checks: lays the text out, has the format fill the slots, and renders the result.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 
+use super::coverage::Keeper;
 use super::draft::Draft;
-use super::groups::Group;
+use super::groups::{Group, HeaderOf};
 use super::note::Note;
 use super::tester::{Execution, Tester};
 use super::tools::ToolsFor;
 use crate::error::Result;
 use crate::filecheck::Pattern;
+use crate::generate::upstream::is_shortened;
 use crate::generate::{self, CheckoutTraces, Filled, Job, Repair, Repairs, Slots};
-use crate::syntax::{Arrangement, Blocks, HeaderEdit, Language, Layout, OldChecks, Placement, Section, Slot, TestFile};
+use crate::syntax::{Arrangement, Blocks, HeaderEdit, Layout, OldChecks, Placement, Section, Slot, TestFile};
 
 pub struct Rewrite<'a> {
     pub tester: &'a Tester<'a>,
     pub execution: &'a Execution,
+    /// The text that the draft started from, which `file` is too for the first group.
+    pub start: (&'a [u8], &'a TestFile<'a>),
     pub file: &'a TestFile<'a>,
     pub group: &'a Group<'a>,
     pub headers: &'a [HeaderEdit],
@@ -41,9 +47,10 @@ impl Rewrite<'_> {
         let tools = ToolsFor { execution, runner: tester.runner(&execution.workspace.paths), memo: &tester.memo };
 
         let names: FxHashSet<&str> = job.units().map(|unit| unit.name.as_str()).collect();
+        let function_called = &|word: &str| job.function_called(word, &names);
         let placement = Placement {
             file,
-            old: &OldChecks::new(file, about.arrangement, |word| function_called(word, &names, file.language)),
+            old: &OldChecks::new(file, about.arrangement, function_called),
             source_functions: &if is_at_end { Vec::new() } else { kind.source_functions(&job, &tools)? },
             timeline,
             release,
@@ -67,7 +74,24 @@ impl Rewrite<'_> {
 
         let filled =
             kind.fill(&job, &tools, Slots { layout: &mut layout, placement: &placement, replaced: &replaced })?;
-        let dropped = placement.settle_old_checks(&mut layout, |name| filled.unplaced.contains(name));
+        let has_header = !matches!(group.header, HeaderOf::New);
+        let (start, placement, arrangement, unplaced) = (self.start, &placement, about.arrangement, &filled.unplaced);
+        let keeper = Keeper {
+            tester,
+            execution,
+            start,
+            job: &job,
+            placement,
+            arrangement,
+            has_header,
+            unplaced,
+            function_called,
+        };
+        self.sanitize(&mut layout, draft);
+        if group.options.check_line_ends {
+            generate::close_line_ends(&job, &mut layout);
+        }
+        draft.fates.push(keeper.settle(&mut layout)?);
         let emptied = layout.emptied_prefixes();
         let left_alone = self.runs_to_leave_alone(&filled, &replaced, &emptied);
         if !left_alone.is_empty() {
@@ -75,20 +99,14 @@ impl Rewrite<'_> {
         }
         draft.emptied_prefixes.extend(emptied.into_iter().map(str::to_owned));
         draft.is_in_order &= layout.is_in_order();
-        self.record(&job, filled, draft);
-        draft.notes.extend((is_new && dropped > 0).then_some(Note::ReplacedHandWritten(dropped)));
-        self.sanitize(&mut layout, draft);
-        if group.options.check_line_ends {
-            generate::close_line_ends(&job, &mut layout);
-        }
-        if is_at_end {
-            placement.restore_order(&mut layout);
-        }
+        self.record(&job, &filled, draft);
 
         let runs = draft.generated_runs.iter().map(|&run| &plan.runs[run]);
         let every_prefix: FxHashSet<&str> = runs.flat_map(|run| &run.filecheck.prefixes).map(String::as_str).collect();
-        let kept = layout.kept_checks().into_iter().filter(|(_, prefix)| every_prefix.contains(prefix));
-        draft.kept_checks = kept.map(|(number, _)| number).collect();
+        let kept = layout
+            .kept_lines()
+            .filter(|&(_, old)| file.check_at(old, |prefix| every_prefix.contains(prefix)).is_some());
+        draft.kept_checks = kept.map(|(index, _)| index).collect();
         draft.bytes = layout.render();
         if let Some(rearranged) = kind.rearranged(&job, &tools, &draft.bytes)? {
             (draft.bytes, draft.moves_code) = (rearranged, true);
@@ -122,7 +140,7 @@ impl Rewrite<'_> {
         unread.into_iter().filter(|member| member.prefixes.iter().any(loses)).map(|member| member.run).collect()
     }
 
-    fn record(&self, job: &Job, filled: Filled, draft: &mut Draft) {
+    fn record(&self, job: &Job, filled: &Filled, draft: &mut Draft) {
         let options = &self.group.options;
         if let Some(first) = filled.gaps.first() {
             let subjects = filled.gaps.iter().map(|gap| gap.subject.clone()).collect();
@@ -141,7 +159,10 @@ impl Rewrite<'_> {
             let prefixes = job.members.iter().flat_map(|member| &member.prefixes);
             draft.unused_prefixes.extend(prefixes.filter(|prefix| !filled.used_prefixes.contains(*prefix)).cloned());
         }
-        draft.gaps.extend(filled.gaps);
+        let shortened: BTreeSet<_> =
+            job.units().filter(|unit| job.is_new && is_shortened(unit)).map(|it| format!("`{}`", it.name)).collect();
+        draft.notes.extend((!shortened.is_empty()).then(|| Note::OnlyLastLine(shortened.into_iter().collect())));
+        draft.gaps.extend_from_slice(&filled.gaps);
         draft.has_renamed_function |=
             filled.has_renamed_function && self.group.kind.about().repairs.contains(&Repair::IncludeGeneratedFuncs);
     }
@@ -162,12 +183,4 @@ impl Rewrite<'_> {
             draft.notes.push(Note::DefusedKeywords);
         }
     }
-}
-
-/// The function of the output that a word in a hand-written label means.
-fn function_called<'a>(word: &str, names: &FxHashSet<&'a str>, language: Language) -> Option<&'a str> {
-    // It may be only the readable part of a mangled name.
-    let mangled = names.iter().filter(|name| language == Language::C && name.contains(word));
-    let exact = names.get(word).or(names.get(word.trim_start_matches(['_', '.', '#'])));
-    exact.or_else(|| mangled.min_by_key(|name| (name.len(), **name))).copied()
 }

@@ -1,5 +1,6 @@
 //! Looks for the fewest repairs with which a test passes and loses nothing.
 
+use super::coverage::vacuous_run;
 use super::draft::Draft;
 use super::drafting::draft;
 use super::tester::Tester;
@@ -31,46 +32,37 @@ impl Trial {
 /// Upstream's result if that will do. Otherwise repairs are added until one will, and those not needed taken away.
 pub fn best_trial(tester: &mut Tester, text: &[u8], is_new: bool) -> Result<Trial> {
     let mut search = Search { tester, text, is_new, judge: Judge::new(text) };
-    let mut trial = match search.try_adopting(Repairs::default(), None) {
+    let mut first = match search.try_adopting(Repairs::default(), None) {
         Err(Error::Unsettled) => search.try_adopting(Repairs::default().with([Repair::FreshNames]), None)?,
         other => other?,
     };
-    if let Some(repair) = trial.evident_repair()
-        && let Some(repaired) = search.accepted(trial.repairs.with([repair]), &trial)?
-    {
-        return Ok(repaired);
-    }
-    let mut first_rejection = None;
-    for repair in Repair::LADDER {
-        let is_done = match &trial.verdict {
-            Verdict::Accepted => true,
-            // What fails may be a stray check, or the want of a trailer.
-            Verdict::HandWrittenRejected(_) => repair > Repair::Trailer,
-            Verdict::Loses => repair > Repair::Verbatim,
-            Verdict::Rejected(rejection) => {
-                first_rejection.get_or_insert(rejection.clone());
-                false
-            }
-        };
-        if is_done {
-            break;
-        } else if matches!(repair, Repair::IncludeGeneratedFuncs | Repair::OutputOrder) && trial.draft.is_in_order {
-            continue;
-        }
-        match search.try_adopting(trial.repairs.with([repair]), Some(&trial)) {
-            // Checking generated functions too may bring conflicts that the test need not have.
-            Ok(next) if repair == Repair::IncludeGeneratedFuncs && next.verdict.rank() > trial.verdict.rank() => {}
-            Ok(next) => trial = next,
-            Err(Error::Unsettled) => {}
-            Err(error) => return Err(error),
+    // A file that only instantiates a template has no function of its own.
+    if is_new && search.is_vacuous(&first)? {
+        let all = search.try_adopting(first.repairs.with([Repair::IncludeGeneratedFuncs]), Some(&first))?;
+        if !search.is_vacuous(&all)? {
+            first = all;
         }
     }
-    match (&trial.verdict, first_rejection) {
-        // The first message is about the checks that the user knows.
-        (Verdict::Rejected(_), Some(first)) => Ok(Trial { verdict: Verdict::Rejected(first), ..trial }),
-        (Verdict::Rejected(_) | Verdict::Loses, _) => Ok(trial),
-        _ => search.pruned(trial),
+    let has_hand_written = first.draft.fates.iter().any(|fates| !fates.kept.is_empty());
+    let is_good = matches!(first.verdict, Verdict::Accepted) && first.draft.unpinned() == 0;
+    if is_new && has_hand_written && !is_good && !search.tester.request.allow_drops {
+        let start = first.repairs.with([Repair::ReplaceStrays]);
+        let mut options = search.options_that_pin(&start)?;
+        while !options.is_empty() {
+            let trial =
+                search.try_adopting(start.with(options.clone()), None).and_then(|it| search.repaired(it, &options));
+            match trial {
+                Ok(trial) if matches!(trial.verdict, Verdict::Accepted) => return Ok(trial),
+                Ok(trial) if matches!(trial.verdict, Verdict::Loses) && search.tester.request.split_prefixes => {
+                    return Ok(trial);
+                }
+                Ok(_) | Err(Error::Unsettled) => options.pop(),
+                Err(error) => return Err(error),
+            };
+        }
     }
+    let wanted = Vec::from_iter(first.repairs.iter());
+    search.repaired(first, &wanted)
 }
 
 struct Search<'s, 'a> {
@@ -81,11 +73,74 @@ struct Search<'s, 'a> {
 }
 
 impl Search<'_, '_> {
-    /// The last repair is what made the difference, and adopted runs have been seen to fail.
-    fn pruned(&mut self, mut trial: Trial) -> Result<Trial> {
+    /// Those of the repairs that check more of the output with which fewer hand-written checks have to be kept.
+    fn options_that_pin(&mut self, start: &Repairs) -> Result<Vec<Repair>> {
+        let mut options = Vec::new();
+        let mut unpinned = draft(self.tester, self.text, true, start)?.unpinned();
+        for option in Repair::CHECKING_MORE {
+            if unpinned > 0 {
+                let fewer =
+                    draft(self.tester, self.text, true, &start.with(options.clone()).with([option]))?.unpinned();
+                options.extend((fewer < unpinned).then_some(option));
+                unpinned = unpinned.min(fewer);
+            }
+        }
+        Ok(options)
+    }
+
+    /// Climbs the ladder of repairs from this trial. Those that are `wanted` stay even if the test passes without.
+    fn repaired(&mut self, mut trial: Trial, wanted: &[Repair]) -> Result<Trial> {
+        if let Some(repair) = trial.evident_repair()
+            && let Some(repaired) = self.accepted(trial.repairs.with([repair]), &trial)?
+        {
+            return Ok(repaired);
+        }
+        let (mut first_rejection, mut last) = (None, None);
+        for repair in Repair::LADDER {
+            let is_done = match &trial.verdict {
+                Verdict::Accepted => true,
+                Verdict::HandWrittenRejected(_) | Verdict::Uncovers if !repair.may_help_kept_checks() => continue,
+                Verdict::HandWrittenRejected(_) | Verdict::Uncovers => false,
+                Verdict::Loses => repair > Repair::Verbatim,
+                Verdict::Rejected(rejection) => {
+                    first_rejection.get_or_insert(rejection.clone());
+                    false
+                }
+            };
+            let is_for_order = matches!(repair, Repair::IncludeGeneratedFuncs | Repair::OutputOrder);
+            if is_done {
+                break;
+            } else if trial.repairs.has(repair) || (is_for_order && trial.draft.is_in_order) {
+                continue;
+            }
+            match self.try_adopting(trial.repairs.with([repair]), Some(&trial)) {
+                // Checking generated functions too may bring conflicts that the test need not have.
+                Ok(next) if repair == Repair::IncludeGeneratedFuncs && next.verdict.rank() > trial.verdict.rank() => {}
+                // Once the generated checks pass, a repair to them that does not help the others is of no use.
+                Ok(next)
+                    if repair > Repair::Trailer
+                        && trial.verdict.rank() < 3
+                        && next.verdict.rank() >= trial.verdict.rank() => {}
+                Ok(next) => (trial, last) = (next, Some(repair)),
+                Err(Error::Unsettled) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        match (&trial.verdict, first_rejection) {
+            // The first message is about the checks that the user knows.
+            (Verdict::Rejected(_), Some(first)) => Ok(Trial { verdict: Verdict::Rejected(first), ..trial }),
+            (Verdict::Rejected(_) | Verdict::Loses, _) => Ok(trial),
+            (Verdict::Accepted, _) => self.pruned(trial, &[wanted, last.as_slice()].concat()),
+            _ if self.is_new => Ok(trial),
+            _ => self.pruned(trial, &[]),
+        }
+    }
+
+    /// Takes away repairs other than the `needed` ones. Adopted runs have been seen to fail.
+    fn pruned(&mut self, mut trial: Trial, needed: &[Repair]) -> Result<Trial> {
         let is_accepted = matches!(trial.verdict, Verdict::Accepted);
         let doubtful: Vec<Repair> =
-            trial.repairs.iter().rev().skip(is_accepted.into()).filter(|it| !matches!(it, Repair::Adopt(_))).collect();
+            trial.repairs.iter().rev().filter(|it| !needed.contains(it) && !matches!(it, Repair::Adopt(_))).collect();
         // One fault is the rule, so the last repair alone will usually do.
         if is_accepted
             && doubtful.len() > 1
@@ -134,7 +189,26 @@ impl Search<'_, '_> {
             other => other?,
         };
         let (verdict, adoptable) = self.judge.verdict(self.tester, &mut draft)?;
+        if let Ok(dir) = std::env::var("DBG") {
+            let n = std::fs::read_dir(&dir).unwrap().count();
+            std::fs::write(format!("{dir}/{n:02}"), &draft.bytes).unwrap();
+            eprintln!(
+                "{n} {repairs:?} rank {} unp {} {}",
+                verdict.rank(),
+                draft.unpinned(),
+                match &verdict {
+                    Verdict::Rejected(r) | Verdict::HandWrittenRejected(r) =>
+                        r.failure.stderr.lines().take(2).collect::<Vec<_>>().join(" | "),
+                    _ => String::new(),
+                }
+            );
+        } // DBG
         Ok(Trial { repairs, draft, verdict, adoptable })
+    }
+
+    fn is_vacuous(&mut self, trial: &Trial) -> Result<bool> {
+        let run = vacuous_run(&self.tester.execution(self.text)?.plan, &trial.draft.bytes, self.tester.language);
+        Ok(trial.draft.gaps.is_empty() && run.is_some_and(|run| trial.draft.generated_runs.contains(&run)))
     }
 
     fn is_split(&mut self) -> Result<bool> {
@@ -154,9 +228,13 @@ impl Search<'_, '_> {
                 return Ok(current);
             }
             let next = draft(self.tester, &current.bytes, self.is_new, repairs)?;
+            if let Ok(dir) = std::env::var("DBG") {
+                std::fs::write(format!("{dir}/../prev"), &current.bytes).unwrap();
+                std::fs::write(format!("{dir}/../next"), &next.bytes).unwrap();
+            } // DBG
             let has_settled = next.bytes == current.bytes;
             // Only the first round sees what the user's text had, and reports on it.
-            current = Draft { notes: current.notes, moves_code: current.moves_code, ..next };
+            current = Draft { notes: current.notes, fates: current.fates, moves_code: current.moves_code, ..next };
             if has_settled {
                 return Ok(current);
             }

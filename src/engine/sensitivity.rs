@@ -27,9 +27,6 @@ const COMMENT_BLIND: [&str; 13] = [
     "rm",
 ];
 
-/// Passes that derive names or numbers from the path of their input.
-const PATH_HASHERS: [&str; 4] = ["metarenamer", "pgo-instr-gen", "ctx-instr-gen", "pseudo-probe"];
-
 /// Those of MIR, between `<` and `>`, never get into a check.
 static HEAP_ADDRESS: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?-u)[^<]0x(?:5[56]|7f)[0-9a-f]{10}\b").expect("a valid built-in pattern"));
@@ -48,19 +45,9 @@ impl Sensitivity {
         let printed =
             |needles: &[&str]| outputs.iter().any(|output| needles.iter().any(|needle| holds(output, needle)));
         let compiles: Vec<&Command> = plan.commands().filter(|command| command.tool() == "clang").collect();
-        let reads_comments =
-            |command: &Command| !is_comment_blind(command) && command.all_words().any(|word| word.text.contains("%s"));
         // An address on the heap differs from one run to the next, which only a second run can show.
         let prints_address = || printed(&["0x5", "0x7f"]) && outputs.iter().any(|output| HEAP_ADDRESS.is_match(output));
-        // Likewise, only a run in another folder shows what depends on this one.
-        let hashes_path = |command: &Command| {
-            command.arguments().any(|it| it == "%s")
-                && command.arguments().any(|it| PATH_HASHERS.iter().any(|pass| it.contains(pass)))
-        };
-        if plan.commands().any(|it| reads_comments(it) || hashes_path(it))
-            || prints_address()
-            || (!compiles.is_empty() && printed(&["!srcloc"]))
-        {
+        if plan.commands().any(reads_comments) || prints_address() || (!compiles.is_empty() && printed(&["!srcloc"])) {
             return Self::EveryByte;
         }
 
@@ -100,12 +87,19 @@ impl Sensitivity {
     }
 }
 
-fn is_comment_blind(command: &Command) -> bool {
+fn reads_comments(command: &Command) -> bool {
     let only_substitutes = || command.arguments().all(|it| it.starts_with("s/") || matches!(it, "-e" | "-E" | "%s"));
-    COMMENT_BLIND.contains(&command.tool()) || (command.tool() == "sed" && only_substitutes())
+    let is_blind = COMMENT_BLIND.contains(&command.tool()) || (command.tool() == "sed" && only_substitutes());
+    !is_blind && command.all_words().any(|word| word.text.contains("%s"))
 }
 
 /// `-verify` comments such as `expected-warning@+1`.
 fn aims_at_lines(text: &str) -> bool {
     crate::text::regex!("-(?:error|warning|note|remark)(?:-re)? ?@").is_match(text)
+}
+
+/// Whether a command that feeds no FileCheck may end differently once the checks in `text` have changed.
+pub fn may_notice_checks(command: &Command, text: &str) -> bool {
+    let verifies = command.arguments().any(|it| it.trim_start_matches('-').starts_with("verify"));
+    reads_comments(command) || (verifies && (aims_at_lines(text) || text.contains("__LINE__")))
 }

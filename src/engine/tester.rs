@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::request::{Request, Test};
 use super::sensitivity::Sensitivity;
 use crate::error::{Error, Result};
@@ -9,7 +11,7 @@ use crate::filecheck::Settings;
 use crate::formats::{Kind, Memo};
 use crate::lit::{Expectation, Plan};
 use crate::options::Options;
-use crate::run::{Output, Paths, Rejection, Runner, Start, Verifier, Workspace};
+use crate::run::{Executed, Matches, Output, Paths, Rejection, Runner, Start, Verifier, Workspace};
 use crate::syntax::{Keyword, Language, Preamble, ScriptLine, Source, TestFile, script_of};
 
 /// The RUN lines' outputs for one text.
@@ -19,6 +21,8 @@ pub struct Execution {
     pub workspace: Workspace,
     /// For each of the plan's runs.
     pub outputs: Vec<Option<Result<Output>>>,
+    /// For each of the plan's lines, what its tools wrote to stderr, if they were run and succeeded.
+    pub stderr: Vec<String>,
     /// Worked out only when another text asks.
     validity: std::sync::OnceLock<(Sensitivity, u64)>,
 }
@@ -94,7 +98,7 @@ impl<'a> Tester<'a> {
         self.executions[0].plan.number(run)
     }
 
-    pub(super) fn plan(&self, script: Vec<ScriptLine>) -> Result<Plan> {
+    pub fn plan(&self, script: Vec<ScriptLine>) -> Result<Plan> {
         if !script.iter().any(|line| line.keyword == Keyword::Run) {
             return Err(Error::NoRunLine);
         }
@@ -129,10 +133,11 @@ impl<'a> Tester<'a> {
         let may_be_current = self.executions.is_empty() && self.has_header;
         let mut verifier = std::mem::take(&mut self.verifier);
         let runner = self.runner(&workspace.paths);
-        let mut outputs = match may_be_current && self.request.has_idle_cores && self.request.verifies {
-            true => verifier.execute_alongside(runner, &plan, text, self.test.config.lit.allows_unused_prefixes),
-            false => runner.execute(&plan).outputs,
-        };
+        let Executed { mut outputs, lines } =
+            match may_be_current && self.request.has_idle_cores && self.request.verifies {
+                true => verifier.execute_alongside(runner, &plan, text, self.test.config.lit.allows_unused_prefixes),
+                false => runner.execute(&plan),
+            };
         self.verifier = verifier;
         for output in outputs.iter_mut().flatten() {
             if let (Err(Error::Tool { line, .. }), Some(own)) = (output, self.executions.first()) {
@@ -141,8 +146,9 @@ impl<'a> Tester<'a> {
                 *line = pairs.find(|(it, _)| it.source.number() == *line).map_or(*line, |(_, own)| own.source.number());
             }
         }
+        let stderr = lines.into_iter().map(|line| line.and_then(Result::ok).unwrap_or_default()).collect();
         let execution =
-            Arc::new(Execution { text: text.to_vec(), plan, workspace, outputs, validity: Default::default() });
+            Arc::new(Execution { text: text.to_vec(), plan, workspace, outputs, stderr, validity: Default::default() });
         // A search for repairs may try many texts, each with outputs of its own.
         const KEPT: usize = 4;
         if self.executions.len() == KEPT {
@@ -161,7 +167,14 @@ impl<'a> Tester<'a> {
         if let Some(error) = errors.find(|error| matches!(error, Error::Tool { .. })) {
             return Err(error.clone());
         }
-        let fresh = Execution { text: known.text.clone(), plan, workspace, outputs, validity: known.validity.clone() };
+        let fresh = Execution {
+            text: known.text.clone(),
+            plan,
+            workspace,
+            outputs,
+            stderr: known.stderr.clone(),
+            validity: known.validity.clone(),
+        };
         let differs = (0..fresh.outputs.len())
             .any(|run| fresh.output(run).map(|it| &it[..]) != known.output(run).map(|it| &it[..]));
         let position = self.executions.iter().position(|it| Arc::ptr_eq(it, &known)).expect("it was just asked for");
@@ -188,9 +201,7 @@ impl<'a> Tester<'a> {
     /// not all of the text's, a prefix need not have any.
     pub fn rejections(&mut self, text: &[u8], checks: &[u8], only: Option<usize>) -> Result<Vec<Rejection>> {
         let execution = self.execution(text)?;
-        let copy = (execution.text != checks).then(|| self.workspace(checks)).transpose()?;
-        let source = &copy.as_ref().unwrap_or(&execution.workspace).paths.source;
-        let paths = Paths { source: source.clone(), ..execution.workspace.paths.clone() };
+        let (paths, _copy) = self.paths_for_checks(&execution, checks)?;
         let runs = (0..execution.outputs.len()).filter(|run| only.is_none_or(|only| only == *run));
         let outputs: Vec<(usize, &Output)> = runs.filter_map(|run| Some((run, execution.output(run)?))).collect();
         let allows_unused_prefixes = checks != text || self.test.config.lit.allows_unused_prefixes;
@@ -202,9 +213,28 @@ impl<'a> Tester<'a> {
         Ok(rejections?.into_iter().map(|rejection| self.about_the_test(rejection)).collect())
     }
 
+    /// For each run that has an output and reads the test, where the checks in `checks` match in it.
+    pub fn matches(&self, execution: &Execution, checks: &[u8]) -> Result<Vec<Option<Arc<Matches>>>> {
+        let ((paths, _copy), plan) = (self.paths_for_checks(execution, checks)?, &execution.plan);
+        let (verifier, runner) = (&self.verifier, self.runner(&paths));
+        let matches = plan.runs.par_iter().enumerate().map(|(index, run)| {
+            let output = execution.output(index).filter(|_| run.filecheck.checks_the_test());
+            output.map(|output| verifier.matches((runner, plan), checks, index, output)).transpose()
+        });
+        matches.collect()
+    }
+
+    /// The execution's paths with `%s` holding `checks`, and the folder of the copy that this may take.
+    fn paths_for_checks(&self, execution: &Execution, checks: &[u8]) -> Result<(Paths, Option<Workspace>)> {
+        let copy = (execution.text != checks).then(|| self.workspace(checks)).transpose()?;
+        let source = copy.as_ref().unwrap_or(&execution.workspace).paths.source.clone();
+        Ok((Paths { source, ..execution.workspace.paths.clone() }, copy))
+    }
+
     /// FileCheck names the copy that it read, which is gone by the time that anyone reads its message.
     pub(super) fn about_the_test(&self, mut rejection: Rejection) -> Rejection {
-        let copy = format!("'?/[^ \n]*/utc-[0-9A-Za-z]+/test/{}'?", regex::escape(&self.file_name()));
+        let copy =
+            format!("'?/[^ \n]*/utc-[0-9A-Za-z]+/test/(?:elsewhere/[^\n:]*?)?{}'?", regex::escape(&self.file_name()));
         let copy = regex::Regex::new(&copy).expect("the file name is escaped");
         let test = self.test.path.to_string_lossy();
         for text in [&mut rejection.failure.stderr, &mut rejection.failure.command] {

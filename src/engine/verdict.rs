@@ -1,16 +1,19 @@
 //! What FileCheck says of a draft, and whether the generated or the hand-written checks are at fault.
 
+use super::coverage::lost_check;
 use super::draft::Draft;
 use super::note::Note;
 use super::tester::Tester;
 use crate::error::Result;
 use crate::lit::Expectation;
 use crate::run::Rejection;
-use crate::syntax::{Line, Source};
+use crate::syntax::Source;
 
 #[derive(Clone)]
 pub enum Verdict {
     Accepted,
+    /// The checks pass, but nothing stands for one that was written by hand.
+    Uncovers,
     /// The generated checks pass by themselves.
     HandWrittenRejected(Rejection),
     Rejected(Rejection),
@@ -23,9 +26,10 @@ impl Verdict {
     pub fn rank(&self) -> u8 {
         match self {
             Self::Accepted => 0,
-            Self::HandWrittenRejected(_) => 1,
-            Self::Rejected(_) => 2,
-            Self::Loses => 3,
+            Self::Uncovers => 1,
+            Self::HandWrittenRejected(_) => 2,
+            Self::Rejected(_) => 3,
+            Self::Loses => 4,
         }
     }
 }
@@ -66,9 +70,16 @@ impl<'t> Judge<'t> {
                 Verdict::Rejected(rejection)
             }
             (None, Some(first)) => Verdict::HandWrittenRejected(first.clone()),
+            (None, None) if self.uncovers(tester, draft)? => Verdict::Uncovers,
             (None, None) => Verdict::Accepted,
         };
         Ok((verdict, rejections.iter().map(|it| it.run).filter(|run| draft.adoptable.contains(run)).collect()))
+    }
+
+    fn uncovers(&self, tester: &mut Tester, draft: &Draft) -> Result<bool> {
+        let is_doubtful = draft.fates.iter().any(|fates| !fates.replaced.is_empty() || !fates.kept.is_empty());
+        let may_lose = is_doubtful && draft.bytes != self.text && !tester.request.allow_drops && !draft.moves_code;
+        Ok(may_lose && lost_check(tester, self.text, &draft.bytes)?.is_some())
     }
 
     /// The first of the rejections that stands even without the hand-written checks.
@@ -79,17 +90,13 @@ impl<'t> Judge<'t> {
         rejections: &[Rejection],
     ) -> Result<Option<Rejection>> {
         for rejection in rejections.iter().filter(|it| draft.generated_runs.contains(&it.run)) {
-            let (source, execution) = (Source::new(&draft.bytes), tester.execution(self.text)?);
-            let file = source.parse(tester.language);
-            let prefixes = &execution.plan.runs[rejection.run].filecheck.prefixes;
-            let is_kept = |index: usize, line: &Line| match line.prefix() {
-                Some(prefix) => {
-                    prefixes.iter().any(|own| own == prefix) && draft.kept_checks.binary_search(&(index + 1)).is_ok()
-                }
-                // FileCheck also reads a check that follows code on its line.
-                None => line.text.contains(':') && prefixes.iter().any(|prefix| line.text.contains(prefix.as_str())),
-            };
-            let alone = file.edited(|index, line| Some(if is_kept(index, line) { &[][..] } else { line.bytes }.into()));
+            let source = Source::new(&draft.bytes);
+            let (file, execution) = (source.parse(tester.language), tester.execution(self.text)?);
+            let is_own =
+                |prefix: &str| execution.plan.runs[rejection.run].filecheck.prefixes.iter().any(|it| it == prefix);
+            let is_kept =
+                |index| draft.kept_checks.binary_search(&index).is_ok() && file.check_at(index, is_own).is_some();
+            let alone = file.edited(|index, line| Some(if is_kept(index) { &[][..] } else { line.bytes }.into()));
             if alone == draft.bytes || rejection.lacks_checks() {
                 return Ok(Some(rejection.clone()));
             } else if let Some(own) = tester.rejections(&draft.bytes, &alone, Some(rejection.run))?.pop()

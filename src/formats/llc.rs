@@ -7,7 +7,7 @@ use super::mir::MIR;
 use super::tools::Tools;
 use super::upstream::{Script, ToolPiece};
 use crate::error::Result;
-use crate::generate::{Filled, Job, Member, Reader, Repair, Slots, fill_functions};
+use crate::generate::{Filled, Job, Member, Reader, Repair, Slots, Style, fill_functions};
 use crate::options::Options;
 use crate::syntax::{self, Language, Layout, Placement};
 use crate::text::unquoted;
@@ -72,8 +72,8 @@ impl Format for Llc {
     /// The checks of machine IR follow those of assembly, and are never listed in the trailer.
     fn fill(&self, job: &Job, _: &dyn Tools, slots: Slots) -> Result<Filled> {
         let (mir, others): (Vec<&Member>, _) = job.members.iter().partition(|it| *it.reader.notation == MIR);
-        let mut filled =
-            fill_functions(job, [others, mir.clone()].concat(), job.style(self.check_marker(job)), None, slots)?;
+        let style = Style { allows_empty_blocks: !mir.is_empty(), ..job.style(self.check_marker(job)) };
+        let mut filled = fill_functions(job, [others, mir.clone()].concat(), style, None, slots)?;
         filled
             .used_prefixes
             .extend(mir.iter().filter(|it| !it.reader.is_passed_over).flat_map(|it| it.prefixes.clone()));

@@ -4,6 +4,7 @@ mod analyze;
 mod asm;
 mod cc;
 mod format;
+pub mod frames;
 mod ir;
 mod llc;
 mod llubi;

@@ -1,12 +1,12 @@
 //! IR from opt, and from tools like it.
 
 use super::format::{About, Candidate, Format};
-use super::ir::{IR, REPAIRS, write_globals};
+use super::ir::{IR, write_globals};
 use super::looks::Looks;
 use super::tools::Tools;
 use super::upstream::{Script, ToolPiece};
 use crate::error::Result;
-use crate::generate::{Filled, Job, Reader, Slots, Style, fill_functions};
+use crate::generate::{Filled, Job, Reader, Repair, Slots, Style, fill_functions};
 use crate::options::Options;
 use crate::syntax::{self, Language, Layout, Placement};
 
@@ -29,7 +29,14 @@ impl Format for Opt {
                 "check-inst-comments",
                 "reset-variable-names",
             ],
-            repairs: REPAIRS,
+            repairs: &[
+                Repair::PrefixIrNames,
+                Repair::FunctionSignature,
+                Repair::IncludeGeneratedFuncs,
+                Repair::CheckGlobals,
+                Repair::CheckAttributes,
+                Repair::CheckComments,
+            ],
             script: Script {
                 name: "update_test_checks.py",
                 tool_piece: |_| ToolPiece::BeforeFileCheck,

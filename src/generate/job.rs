@@ -12,7 +12,7 @@ use super::unit::{Listing, Unit};
 use crate::lit::Plan;
 use crate::options::Timeline;
 use crate::release::Release;
-use crate::syntax::TestFile;
+use crate::syntax::{Language, TestFile};
 
 /// How one run's output is read.
 #[derive(Clone, PartialEq)]
@@ -57,6 +57,16 @@ pub struct Job<'a> {
 impl<'a> Job<'a> {
     pub fn units(&self) -> impl Iterator<Item = &'a Unit> + use<'a> {
         self.members.iter().flat_map(|member| &member.listing.units)
+    }
+
+    /// The function of the output that a word in a label means. `names` are those of all units.
+    pub fn function_called(&self, word: &str, names: &FxHashSet<&'a str>) -> Option<&'a str> {
+        let exact = names.get(word).or(names.get(word.trim_start_matches(['_', '.', '#']))).copied();
+        // A symbol may be quite unlike its function's name, as `__unnamed_1` is.
+        let by_label = || Some(&*self.units().find(|unit| unit.label.strip_suffix(':') == Some(word))?.name);
+        // A hand-written label may give only the readable part of a mangled name.
+        let mangled = names.iter().filter(|name| self.file.language == Language::C && name.contains(word));
+        exact.or_else(by_label).or_else(|| mangled.min_by_key(|name| (name.len(), **name)).copied())
     }
 
     pub fn style(&self, marker: &'a str) -> Style<'a> {

@@ -32,6 +32,11 @@ pub enum Repair {
     OnlyDiagnostics,
     /// Last, as it takes the test from upstream's scripts.
     LineEnds,
+    /// These are not on the ladder either: they pin lines that hand-written checks were about.
+    CheckGlobals,
+    CheckAttributes,
+    CheckComments,
+    PrintFixedStack,
 }
 
 impl Repair {
@@ -54,6 +59,22 @@ impl Repair {
         Self::LineEnds,
     ];
 
+    /// Each has more of the output checked. A later one is given up first.
+    pub const CHECKING_MORE: [Self; 7] = [
+        Self::IncludeGeneratedFuncs,
+        Self::CheckGlobals,
+        Self::CheckAttributes,
+        Self::CheckComments,
+        Self::PrintFixedStack,
+        Self::Verbatim,
+        Self::LineEnds,
+    ];
+
+    /// Once the generated checks pass by themselves, only these can make the hand-written ones pass beside them.
+    pub fn may_help_kept_checks(self) -> bool {
+        matches!(self, Self::ReplaceStrays | Self::Trailer | Self::OneBlockPerRun | Self::StrictLabels)
+    }
+
     pub fn description(self) -> &'static str {
         match self {
             Self::Adopt(_) => "generated the checks of a failing RUN line that upstream's scripts skip",
@@ -69,8 +90,12 @@ impl Repair {
             Self::FunctionSignature => "added --function-signature, so that labels match definitions and not calls",
             Self::StrictLabels => "made labels match only definitions",
             Self::IncludeGeneratedFuncs => {
-                "added --include-generated-funcs, as the output is not in the source's order"
+                "added --include-generated-funcs, as the output has other functions than the source, or another order"
             }
+            Self::CheckGlobals => "added --check-globals all, to stand for hand-written checks",
+            Self::CheckAttributes => "added --check-attributes, to stand for hand-written checks",
+            Self::CheckComments => "added --check-inst-comments, to stand for hand-written checks",
+            Self::PrintFixedStack => "added --print-fixed-stack, to stand for hand-written checks",
             Self::OutputOrder => "put the checks at the end, in the order of the output",
             Self::TightPatterns => "made variables match names only",
             Self::LiteralNames => "matched names literally",
@@ -120,6 +145,10 @@ impl Repairs {
                 Repair::PrefixIrNames => _ = options.prefix_filecheck_ir_name.get_or_insert_with(|| "_".into()),
                 Repair::FunctionSignature => options.enable_signature(),
                 Repair::IncludeGeneratedFuncs => options.include_generated_funcs = true,
+                Repair::CheckGlobals => options.check_all_globals(),
+                Repair::CheckAttributes => options.check_attributes = true,
+                Repair::CheckComments => options.check_inst_comments = true,
+                Repair::PrintFixedStack => options.print_fixed_stack = true,
                 _ => {}
             }
         }

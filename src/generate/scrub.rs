@@ -56,6 +56,7 @@ pub fn push_squeezed(text: &str, result: &mut String) {
 pub fn replace_values(unit: &mut Unit, options: &Options) -> Result<()> {
     for pattern in &options.replace_value_regex {
         let name_match = pattern.find_all(&unit.name)?.into_iter().next().filter(|found| found.start == 0);
+        let is_renamed = name_match.is_some() && options.include_generated_funcs;
         if name_match.is_some() && !options.include_generated_funcs {
             // Renamed, it would not be found in the source, and that is how upstream misses it.
             unit.is_passed_over = true;
@@ -63,6 +64,9 @@ pub fn replace_values(unit: &mut Unit, options: &Options) -> Result<()> {
             let specific = with_literal_groups(pattern, &found.groups)?;
             unit.name = replaced(&specific, &unit.name)?;
             unit.label = replaced(&specific, &unit.label)?;
+        }
+        if unit.label.starts_with('"') && !is_renamed {
+            (unit.name, unit.label) = (replaced(pattern, &unit.name)?, replaced(pattern, &unit.label)?);
         }
         let mut done = Vec::new();
         for found in pattern.find_all(&unit.body)? {
@@ -75,6 +79,11 @@ pub fn replace_values(unit: &mut Unit, options: &Options) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The name of a function whose `symbol` needs quotes. Upstream sees no such function, so it has no say in this.
+pub fn quoted_function_name(symbol: &str, options: &Options) -> Result<String> {
+    options.replace_value_regex.iter().try_fold(symbol.to_owned(), |name, pattern| replaced(pattern, &name))
 }
 
 fn with_literal_groups(pattern: &UserRegex, groups: &[String]) -> Result<UserRegex> {

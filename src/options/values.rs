@@ -96,6 +96,10 @@ impl Options {
         self.check_globals.unwrap_or(self.default_globals())
     }
 
+    pub fn check_all_globals(&mut self) {
+        self.check_globals = Some(Globals::All);
+    }
+
     pub fn checks_signature(&self) -> bool {
         self.function_signature || self.checks_return_type()
     }

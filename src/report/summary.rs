@@ -1,7 +1,10 @@
 //! The totals of a run.
 
+use std::hash::BuildHasher;
 use std::path::PathBuf;
 use std::time::Instant;
+
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::record::{Report, State};
 use crate::engine::{Note, Severity};
@@ -48,6 +51,8 @@ pub struct Summary {
     pub failures: Vec<Failure>,
     /// Each option that had no effect, with the reason, and the number of tests.
     pub idle_options: Vec<(Note, usize)>,
+    /// The hashes of those that have been shown.
+    tool_warnings: FxHashSet<u64>,
     /// What would mend a stale test, without its path.
     pub command: &'static str,
     /// The first stale tests, or all of them for the hook.
@@ -64,6 +69,7 @@ impl Summary {
             digest: Digest::default(),
             failures: Vec::new(),
             idle_options: Vec::new(),
+            tool_warnings: FxHashSet::default(),
             command,
             stale_paths: Vec::new(),
             is_for_hook,
@@ -106,6 +112,10 @@ impl Summary {
 
     /// Takes out the warnings about options that an earlier test has had, as a folder would have thousands.
     pub fn drop_repeated_notes(&mut self, notes: &mut Vec<Note>) {
+        notes.retain(|note| match note {
+            Note::ToolWarning { text, .. } => self.tool_warnings.insert(FxBuildHasher.hash_one(text)),
+            _ => true,
+        });
         notes.retain(|note| match self.idle_options.iter_mut().find(|(known, _)| known == note) {
             Some((_, count)) => {
                 *count += 1;

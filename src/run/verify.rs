@@ -1,13 +1,14 @@
 //! The real FileCheck's verdict on a text, given the outputs already in hand.
 
 use std::hash::BuildHasher;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use bstr::ByteSlice;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::execute::Output;
+use super::execute::{Executed, Output};
+use super::matches::Matches;
 use super::process::Running;
 use super::runner::Runner;
 use super::state::ShellState;
@@ -51,6 +52,7 @@ type Question = [u64; 3];
 #[derive(Default)]
 pub struct Verifier {
     verdicts: FxHashMap<Question, Option<ToolFailure>>,
+    matches: Mutex<FxHashMap<Question, Arc<Matches>>>,
     /// Put before anyone asked.
     pending: Mutex<FxHashMap<Question, Running>>,
 }
@@ -80,6 +82,16 @@ fn start(runner: Runner, command: &Command, line: usize, state: &ShellState) -> 
     })
 }
 
+/// A timeout or a crash is no verdict, and no repair would bring one.
+fn verdict(failure: Option<ToolFailure>, line: usize) -> Result<Option<ToolFailure>> {
+    match failure {
+        Some(failure) if matches!(failure.ending, Ending::TimedOut(_) | Ending::Signal(_)) => {
+            Err(Error::Tool { line, failure, assumed: Vec::new() })
+        }
+        failure => Ok(failure),
+    }
+}
+
 /// A header means nothing to FileCheck, and some repairs change nothing else.
 fn hash_of_checks(text: &[u8]) -> u64 {
     let (before, header) = text.split_at(text.find(NOTE).unwrap_or(text.len()));
@@ -103,7 +115,7 @@ impl Verifier {
         plan: &Plan,
         text: &[u8],
         allows_unused_prefixes: bool,
-    ) -> Vec<Option<Result<Output>>> {
+    ) -> Executed {
         let mut started: Vec<(usize, Command, Running)> = Vec::new();
         for run in
             (0..plan.runs.len()).filter(|&run| plan.runs[run].filecheck.checks_the_test() && !plan.is_sequential())
@@ -119,19 +131,40 @@ impl Verifier {
                 );
             }
         }
-        let (text, outputs) = (hash_of_checks(text), runner.execute(plan).outputs);
+        let (text, executed) = (hash_of_checks(text), runner.execute(plan));
         for (run, command, running) in started {
-            if let Some(Ok(output)) = &outputs[run]
+            if let Some(Ok(output)) = &executed.outputs[run]
                 && let Ok(running) = running.fed_in_background(output.clone())
             {
                 self.pending.get_mut().unwrap().insert(question(text, &command, output), running);
             }
         }
-        outputs
+        executed
     }
 
     pub fn cancel_pending(&mut self) {
         self.pending.get_mut().unwrap().clear();
+    }
+
+    /// Where the checks of `text`, which `runner`'s `%s` holds, match in the output of one run.
+    pub fn matches(
+        &self,
+        (runner, plan): (Runner, &Plan),
+        text: &[u8],
+        run: usize,
+        output: &Output,
+    ) -> Result<Arc<Matches>> {
+        let mut command = command_for(plan, run, true);
+        command.words.push(Word::new("-v"));
+        let question = question(hash_of_checks(text), &command, output);
+        if let Some(known) = self.matches.lock().unwrap().get(&question) {
+            return Ok(known.clone());
+        }
+        let finished = start(runner, &command, plan.number(run), &output.state)?.finish(output)?;
+        verdict(finished.failure, plan.number(run))?;
+        let matches = Arc::new(Matches::read(&finished.stderr.to_str_lossy()));
+        self.matches.lock().unwrap().insert(question, matches.clone());
+        Ok(matches)
     }
 
     /// `runner`'s `%s` holds `text`.
@@ -161,13 +194,7 @@ impl Verifier {
             }
             let pending = self.pending.lock().unwrap().remove(question);
             let running = pending.map_or_else(|| start(runner, command, plan.number(run), &output.state), Ok)?;
-            match running.finish(output)?.failure {
-                // That is no verdict, and no repair would bring one.
-                Some(failure) if matches!(failure.ending, Ending::TimedOut(_) | Ending::Signal(_)) => {
-                    Err(Error::Tool { line: plan.number(run), failure, assumed: Vec::new() })
-                }
-                failure => Ok((*question, failure)),
-            }
+            Ok((*question, verdict(running.finish(output)?.failure, plan.number(run))?))
         });
         let verdicts: Vec<_> = verdicts.collect::<Result<_>>()?;
         self.verdicts.extend(verdicts);

@@ -26,13 +26,23 @@ pub struct Paths {
 impl Workspace {
     /// `test` is absolute. With `text`, `%s` is a copy that holds it, under the test's own file name.
     pub fn new(test: &Path, text: Option<&[u8]>) -> Result<Self> {
+        Self::with_copy_in(Path::new(""), test, text)
+    }
+
+    /// As in another checkout: the copy's path ends as the test's does, and is longer than any other here.
+    pub fn elsewhere(test: &Path, text: &[u8]) -> Result<Self> {
+        let folders: PathBuf = test.parent().into_iter().flat_map(Path::components).skip(1).collect();
+        Self::with_copy_in(&Path::new("elsewhere").join(folders), test, Some(text))
+    }
+
+    fn with_copy_in(subfolder: &Path, test: &Path, text: Option<&[u8]>) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("utc-").tempdir();
         let folder = folder.map_err(Error::io("create a folder in", std::env::temp_dir()))?;
         let mut source = test.to_owned();
         if let Some(text) = text {
-            let copies = folder.path().join("test");
+            let copies = folder.path().join("test").join(subfolder);
             source = copies.join(test.file_name().unwrap_or_default());
-            std::fs::create_dir(&copies)
+            std::fs::create_dir_all(&copies)
                 .and_then(|()| std::fs::write(&source, text))
                 .map_err(Error::io("write", &source))?;
         }

@@ -1,11 +1,14 @@
-//! Where all generated checks go at the end, hand-written ones that stood among them must keep their places in the order.
+//! Hand-written checks that stood among generated ones keep their places in the order, even with no match to go by.
+
+use std::ops::{Range, RangeInclusive};
 
 use rustc_hash::FxHashMap;
 
 use super::labels::labelled_function;
 use super::layout::{Entry, Layout, NewLine};
-use super::old_checks::Place;
+use super::old_checks::{OldChecks, Place};
 use super::placement::Placement;
+use super::written::WrittenCheck;
 use crate::filecheck::Directive;
 
 /// A prefix and a function.
@@ -22,19 +25,18 @@ impl<'a> Placement<'a> {
             },
             _ => None,
         };
-        let is_kept_check =
-            |entry: &Entry| matches!(*entry, Entry::Kept(index, _) if self.owns(&self.file.lines[index]));
+        let is_kept_check = |entry: &Entry| matches!(*entry, Entry::Kept(index, _) if self.file.lines[index].prefix().is_some_and(|it| self.prefixes.contains(it)));
         let mut from_first_block = layout.entries.iter().skip_while(|entry| block_of(entry).is_none());
         if !self.timeline.is_always_enabled() || !from_first_block.any(is_kept_check) {
             return;
         }
 
-        let ends = block_ends(layout);
+        let blocks = new_blocks(layout);
         let last_dropped = layout.entries.iter().rposition(|entry| matches!(entry, Entry::Dropped(..)));
         // It never moves up, so that kept lines stay in their own order.
         let mut target = 0;
         let places = layout.entries.iter().enumerate().map(|(position, entry)| {
-            target = target.max(block_of(entry).and_then(|block| ends.get(&block).copied()).unwrap_or(0));
+            target = target.max(block_of(entry).and_then(|block| Some(blocks.get(&block)?.end)).unwrap_or(0));
             match entry {
                 Entry::Kept(..) if last_dropped < Some(position) => (usize::MAX, false),
                 Entry::Kept(..) if target > 0 => (target, false),
@@ -47,9 +49,9 @@ impl<'a> Placement<'a> {
     }
 }
 
-/// The position just past each generated block, which is a run of checks under one prefix.
-fn block_ends<'l>(layout: &'l Layout) -> FxHashMap<Block<'l>, usize> {
-    let mut ends = FxHashMap::default();
+/// The positions of each generated block, which is a run of checks under one prefix.
+fn new_blocks<'l>(layout: &'l Layout) -> FxHashMap<Block<'l>, Range<usize>> {
+    let mut blocks: FxHashMap<Block, Range<usize>> = FxHashMap::default();
     let mut block: Option<Block> = None;
     for (position, entry) in layout.entries.iter().enumerate() {
         let check = if let Some(NewLine::Check(check, _)) = entry.new_line() { Some(check) } else { None };
@@ -59,7 +61,49 @@ fn block_ends<'l>(layout: &'l Layout) -> FxHashMap<Block<'l>, usize> {
             }
             _ => block.filter(|(prefix, _)| check.is_some_and(|it| it.prefix == *prefix)),
         };
-        ends.extend(block.map(|block| (block, position + 1)));
+        block.into_iter().for_each(|block| blocks.entry(block).or_insert(position..position).end = position + 1);
     }
-    ends
+    blocks
+}
+
+/// Where each old generated check has its successor, so that a check which matches nowhere can stay between them.
+pub(super) struct Neighbours<'l> {
+    /// For each prefix, the index of each old check, its successor's position, and the end of its new block.
+    by_prefix: FxHashMap<&'l str, Vec<(usize, Option<usize>, usize)>>,
+    end: usize,
+}
+
+impl<'l> Neighbours<'l> {
+    pub fn new(layout: &'l Layout, old: &OldChecks<'l>) -> Self {
+        // Line numbers in the output change with the test, so digits do not count.
+        let key = |block: Block<'l>, pattern: &str| (block, pattern.trim().replace(|c: char| c.is_ascii_digit(), ""));
+        let blocks = new_blocks(layout);
+        let mut names = vec![""; layout.entries.len()];
+        blocks.iter().for_each(|((_, name), positions)| names[positions.clone()].fill(name));
+        let mut successors: FxHashMap<_, Vec<usize>> = FxHashMap::default();
+        for (position, entry) in layout.entries.iter().enumerate().rev() {
+            if let Some(NewLine::Check(check, _)) = entry.new_line() {
+                successors.entry(key((&check.prefix, names[position]), check.pattern.spelling())).or_default().push(position);
+            }
+        }
+        let mut by_prefix: FxHashMap<&str, Vec<_>> = FxHashMap::default();
+        for (index, line) in layout.file.lines.iter().enumerate().filter(|(index, _)| old.is_generated(*index)) {
+            let Some(prefix) = line.prefix() else { continue };
+            let block = (prefix, if let Place::Function(Some(name)) = old.place(index) { name } else { "" });
+            let successor = successors.get_mut(&key(block, line.pattern())).and_then(Vec::pop);
+            by_prefix.entry(prefix).or_default().push((index, successor, blocks.get(&block).map_or(0, |it| it.end)));
+        }
+        Self { by_prefix, end: layout.entries.len() }
+    }
+
+    pub fn window(&self, written: &WrittenCheck) -> RangeInclusive<usize> {
+        let generated = self.by_prefix.get(&*written.check.prefix).map_or(&[][..], Vec::as_slice);
+        let (above, below) = generated.split_at(generated.partition_point(|(index, ..)| *index < written.index));
+        let ends_block = |end: usize| below.first().is_none_or(|(.., next_end)| *next_end != end);
+        let start = match above.last() {
+            Some(&(.., end)) if end > 0 && ends_block(end) => end,
+            _ => above.iter().rev().find_map(|(_, successor, _)| *successor).map_or(0, |position| position + 1),
+        };
+        start..=below.iter().find_map(|(_, successor, _)| *successor).filter(|&end| end >= start).unwrap_or(self.end)
+    }
 }

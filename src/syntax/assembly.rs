@@ -55,13 +55,19 @@ pub fn reordered(file: &TestFile, options: &Options, sort_key: impl Fn(&str) -> 
         paragraphs.push(&rest[..length]);
         rest = rest.get(length + 1..).unwrap_or_default();
     }
+    // A directive such as `.code32` changes what the instructions below it mean.
+    let has_directive = |paragraph: &&[Line]| paragraph.iter().any(|line| line.code().starts_with('.'));
     if options.unique {
         let mut seen = FxHashSet::default();
-        paragraphs.retain(|paragraph| key_line(paragraph).is_none_or(|at| seen.insert(paragraph[at].text)));
+        paragraphs.retain(|paragraph| {
+            let is_telling = |line: &&Line| line.prefix().is_some() || is_instruction(file, line);
+            let texts: Vec<&str> = paragraph.iter().filter(is_telling).map(|line| line.text).collect();
+            key_line(paragraph).is_none() || has_directive(paragraph) || seen.insert(texts)
+        });
     }
-    if options.sort && !paragraphs.is_empty() {
-        // The first holds the header.
-        paragraphs[1..].sort_by_cached_key(|paragraph| {
+    // The first holds the header.
+    for stretch in paragraphs.get_mut(1..).unwrap_or_default().split_mut(has_directive).filter(|_| options.sort) {
+        stretch.sort_by_cached_key(|paragraph| {
             let line = &paragraph[key_line(paragraph).unwrap_or(0)];
             (!is_run(line), sort_key(line.text).unwrap_or_else(|| line.text.to_owned()))
         });

@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::file::TestFile;
 use super::layout::{Entry, Layout, Section, Slot, Spacing};
 use super::placement::Placement;
+use crate::text::regex;
 
 const MARKER: &str = "//";
 
@@ -16,7 +17,9 @@ pub fn layout<'a>(placement: &Placement<'a>) -> Layout<'a> {
     for function in functions {
         let symbol = function.symbol.as_str();
         if !function.is_passed_over || ((placement.wants)(symbol) && placed.insert(symbol)) {
-            let symbols = symbols_at.entry(start_of_logical_line(placement.file, function.line)).or_default();
+            let symbols = symbols_at
+                .entry(above_expectations(placement.file, start_of_logical_line(placement.file, function.line)))
+                .or_default();
             symbols.extend((!symbols.contains(&symbol)).then_some(symbol));
         }
     }
@@ -53,4 +56,19 @@ fn start_of_logical_line(file: &TestFile, line: usize) -> usize {
         file.lines[index].context.starts_in_string || (above.text.ends_with('\\') && !above.code().starts_with(MARKER))
     };
     (1..=line).rev().find(|&index| !continues(index)).unwrap_or(0)
+}
+
+/// Checks must not come between a comment such as `expected-warning@+1` and the line that it counts to.
+fn above_expectations(file: &TestFile, line: usize) -> usize {
+    let reaches = |index: &usize| {
+        let text = file.lines[*index].text;
+        let expectation =
+            text.contains("@+").then(|| regex!(r"-(?:error|warning|note|remark)(?:-re)? ?@\+([0-9]+)").captures(text));
+        expectation
+            .flatten()
+            .and_then(|found| found[1].parse::<usize>().ok())
+            .is_some_and(|count| index.saturating_add(count) >= line)
+    };
+    let comments = (0..line).rev().take_while(|&index| file.language.is_comment_or_blank(&file.lines[index]));
+    comments.filter(reaches).last().filter(|_| file.text().contains("-verify")).unwrap_or(line)
 }

@@ -53,9 +53,20 @@ pub struct SourceFunction {
 }
 
 impl SourceFunction {
+    /// Whether clang has moved this function's body to `symbol`, as it does that of an OpenCL kernel.
+    pub fn has_body_in(&self, symbol: &str) -> bool {
+        symbol.split_once("__clang_ocl_kern_imp_").is_some_and(|(mangling, rest)| match mangling {
+            "" => rest == self.spelling,
+            _ => rest.starts_with(&self.spelling),
+        })
+    }
+
     /// Whether `symbol` is another that clang makes for this function: a constructor's or destructor's for a base
-    /// object, or one of several versions.
+    /// object, one of several versions, or one that a calling convention decorates.
     pub fn has_variant(&self, symbol: &str) -> bool {
+        if symbol.strip_prefix('_') == Some(&self.symbol) {
+            return true;
+        }
         let mut differences =
             self.symbol.bytes().zip(symbol.bytes()).enumerate().filter(|(_, (own, other))| own != other);
         match (differences.next(), differences.next()) {

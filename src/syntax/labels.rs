@@ -7,6 +7,9 @@ use crate::text::{plain_name, split_ir_name, unquoted};
 pub fn labelled_function(pattern: &str) -> Option<(&str, bool)> {
     let pattern = pattern.split_once("Begin function ").map_or(pattern, |(_, name)| name);
     let pattern = without_line_ends(pattern).trim_start();
+    if let Some(symbol) = pattern.strip_prefix(".csect .").and_then(|rest| rest.strip_suffix("[PR]")) {
+        return Some((symbol.strip_prefix("L..").unwrap_or(symbol), false));
+    }
     if let Some(name) = pattern.strip_prefix("name:") {
         return Some((name.trim().trim_start_matches('@').trim_matches(['\'', '"']), true));
     }

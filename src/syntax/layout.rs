@@ -55,6 +55,10 @@ pub(super) enum Entry<'a> {
     Kept(usize, Spacing),
     /// An old check that upstream would drop.
     Dropped(usize, Spacing),
+    /// An old check in another place, or under another comment marker.
+    Moved(usize, Vec<u8>),
+    /// The code that an old check followed on its line.
+    Remainder(Vec<u8>),
     New(Box<NewLine>),
     Slot(Slot<'a>),
     /// A line with only this marker, unless the line before is one.
@@ -182,20 +186,27 @@ impl<'a> Layout<'a> {
         pins.all(|pin| last.insert(pin.run, pin.line) < Some(pin.line))
     }
 
-    /// The checks that stay as they were, by the numbers that their lines will have.
-    pub fn kept_checks(&self) -> Vec<(usize, &'a str)> {
-        let lines = self.entries.iter().filter(|entry| !matches!(entry, Entry::Dropped(..))).zip(1..);
-        let kept = lines.filter_map(
-            |(entry, number)| if let Entry::Kept(index, _) = entry { Some((number, *index)) } else { None },
-        );
-        kept.filter_map(|(number, index)| Some((number, self.file.lines[index].prefix()?))).collect()
+    /// The old lines that stay, each by the index that it will have and the one that it had.
+    pub fn kept_lines(&self) -> impl Iterator<Item = (usize, usize)> {
+        let lines = self.entries.iter().filter(|entry| !matches!(entry, Entry::Dropped(..))).enumerate();
+        lines.filter_map(|(new, entry)| match entry {
+            Entry::Kept(old, _) | Entry::Moved(old, _) => Some((new, *old)),
+            _ => None,
+        })
+    }
+
+    /// The indices of the old checks that upstream would drop.
+    pub fn dropped_lines(&self) -> impl Iterator<Item = usize> {
+        self.entries.iter().filter_map(|entry| if let Entry::Dropped(index, _) = entry { Some(*index) } else { None })
     }
 
     /// The prefixes whose old checks go, and that have no other.
     pub fn emptied_prefixes(&self) -> FxHashSet<&'a str> {
         let prefixes = |is_dropped: bool| {
             self.entries.iter().filter_map(move |entry| match (entry, is_dropped) {
-                (Entry::Dropped(index, _), true) | (Entry::Kept(index, _), false) => self.file.lines[*index].prefix(),
+                (Entry::Dropped(index, _), true) | (Entry::Kept(index, _) | Entry::Moved(index, _), false) => {
+                    self.file.lines[*index].prefix()
+                }
                 _ => None,
             })
         };
@@ -213,6 +224,10 @@ impl<'a> Layout<'a> {
                 Entry::Kept(index, spacing) => {
                     push_line(&self.file.lines[index], spacing, &mut bytes);
                     self.file.lines[index].ending()
+                }
+                Entry::Moved(_, ref text) | Entry::Remainder(ref text) => {
+                    bytes.extend_from_slice(text);
+                    &[]
                 }
                 Entry::New(ref line) => {
                     match &**line {

@@ -4,6 +4,9 @@ use std::collections::BTreeSet;
 
 use crate::filecheck::{Check, Directive};
 
+/// Between the comment marker and the prefix, this shows that a check among generated ones is not one of them.
+pub(super) const SET_APART: &str = "   ";
+
 pub struct Line<'a> {
     /// The line as saved, without its ending.
     pub bytes: &'a [u8],
@@ -85,6 +88,11 @@ impl<'a> Line<'a> {
     /// Upstream takes it for a check. FileCheck also takes `-COUNT-n`, `{LITERAL}` and other comment markers.
     pub fn is_conventional_check(&self) -> bool {
         self.check.is_some_and(|check| check.is_conventional)
+    }
+
+    pub fn is_set_apart(&self) -> bool {
+        let lead = self.check.and_then(|check| self.text[..check.prefix[0] as usize].strip_suffix(SET_APART));
+        lead.is_some_and(|lead| lead.ends_with([';', '#', '/']))
     }
 
     /// The text without indentation. A line inside a string has none that could be mistaken for anything.

@@ -35,6 +35,7 @@ pub enum Place<'a> {
 /// The place of each line of a test that may be a check.
 pub struct OldChecks<'a> {
     places: Vec<Place<'a>>,
+    is_generated: Vec<bool>,
 }
 
 fn checks_a_global(pattern: &str) -> bool {
@@ -56,16 +57,40 @@ impl<'a> OldChecks<'a> {
             mark_inline(file, arrangement, &mut places);
         }
         mark_trailer(file, &mut places);
-        Self { places }
+        // The checks of IR, assembly and analyses have more than one blank after the colon.
+        let pads = arrangement == Arrangement::ByFunction && matches!(file.language, Language::Ir | Language::C);
+        let mut is_in_mir = false;
+        let is_generated = file.lines.iter().zip(&places).map(|(line, place)| {
+            let is_padded = || line.text[..line.text.len() - line.pattern().len()].ends_with("  ");
+            let has_generated_form = match line.directive() {
+                Some(Directive::Label) => {
+                    is_in_mir = line.pattern().contains("name: ");
+                    true
+                }
+                Some(Directive::Plain | Directive::Next)
+                    if pads && !is_in_mir && matches!(place, Place::Function(_)) =>
+                {
+                    is_padded() || line.pattern().is_empty() || line.pattern().starts_with("Function Attrs")
+                }
+                directive => !matches!(directive, Some(Directive::Not | Directive::Dag)),
+            };
+            *place == Place::Trailer
+                || (*place != Place::Elsewhere
+                    && has_generated_form
+                    && line.is_conventional_check()
+                    && !line.is_set_apart())
+        });
+        Self { is_generated: is_generated.collect(), places }
     }
 
     pub fn place(&self, index: usize) -> Place<'a> {
         self.places[index]
     }
 
-    /// Whether the check on this line is one that an update would have written.
+    /// Whether the check on this line has a generated form, and stands where such checks are put. Without a header
+    /// for its RUN line, it is hand-written all the same.
     pub fn is_generated(&self, index: usize) -> bool {
-        self.places[index] != Place::Elsewhere
+        self.is_generated[index]
     }
 }
 
@@ -75,17 +100,13 @@ pub fn look_generated(file: &TestFile, arrangement: Arrangement, prefixes: &[Str
     let is_own = |index: &usize| {
         old.place(*index) != Place::Trailer && prefixes.iter().any(|it| file.lines[*index].prefix() == Some(it))
     };
-    let (placed, others): (Vec<_>, Vec<_>) = (0..file.lines.len()).filter(is_own).partition(|&it| old.is_generated(it));
-    let lines = || placed.iter().map(|&index| &file.lines[index]);
-    let has = |directive| lines().any(|line| line.directive() == Some(directive));
-    let is_unusual =
-        |line: &Line| matches!(line.directive(), Some(Directive::Not | Directive::Dag | Directive::Count(_)));
-    // Beside hand-written checks, only the scripts' own padding shows that the others are not by hand too.
-    let is_padded = |line: &Line| line.directive() != Some(Directive::Next) || line.text.contains("-NEXT:  ");
-    !lines().any(is_unusual)
+    let own = (0..file.lines.len()).filter(is_own);
+    let (placed, others): (Vec<_>, Vec<_>) = own.partition(|&index| old.place(index) != Place::Elsewhere);
+    let has = |directive| placed.iter().any(|&index| file.lines[index].directive() == Some(directive));
+    placed.iter().all(|&index| old.is_generated(index))
         && match others.is_empty() {
             true => arrangement == Arrangement::BelowEachLine || placed.is_empty() || has(Directive::Next),
-            false => has(Directive::Label) && has(Directive::Next) && lines().all(is_padded),
+            false => has(Directive::Label) && has(Directive::Next),
         }
 }
 
@@ -145,9 +166,13 @@ fn mark_functions<'a>(file: &TestFile<'a>, places: &mut [Place<'a>], called: imp
 
 /// A section is an unbroken run of checks next to a separator line.
 fn mark_globals(file: &TestFile, marker: &str, places: &mut [Place]) {
+    let is_in_section = |line: &Line| {
+        matches!(line.directive(), Some(Directive::Plain | Directive::Not))
+            || line.is_set_apart()
+            || (line.prefix().is_some() && !line.is_conventional_check())
+    };
     for (index, _) in file.lines.iter().enumerate().filter(|(_, line)| line.is_separator(marker)) {
-        let is_plain_check = |line: &&Line| line.directive() == Some(Directive::Plain);
-        let length = file.lines[index + 1..].iter().take_while(is_plain_check).count();
+        let length = file.lines[index + 1..].iter().take_while(|line| is_in_section(line)).count();
         if file.lines.get(index + 1 + length).is_some_and(|line| line.is_separator(marker)) {
             places[index + 1..][..length].fill(Place::Globals);
         }

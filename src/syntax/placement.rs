@@ -1,4 +1,4 @@
-//! What every language's layout needs to know, and the one decision on which old checks go.
+//! What every language's layout needs to know.
 
 use rustc_hash::FxHashSet;
 
@@ -91,7 +91,10 @@ impl<'a> Placement<'a> {
 
     fn is_replaced_stray(&self, index: usize) -> bool {
         let is_own = || self.file.lines[index].prefix().is_some_and(|prefix| self.prefixes.contains(prefix));
-        self.replaces_strays && is_own() && self.old.is_generated(index) && !self.timeline.at(index).disable
+        self.replaces_strays
+            && is_own()
+            && self.old.place(index) != Place::Elsewhere
+            && !self.timeline.at(index).disable
     }
 
     /// The old blocks that would go. New ones are owed for those.
@@ -108,35 +111,4 @@ impl<'a> Placement<'a> {
         let mut previous = None;
         pairs.filter(|&pair| previous.replace(pair) != Some(pair)).collect()
     }
-
-    /// Decides the fate of each old check, once the slots are filled. A check is spared if it is hand-written, or is on
-    /// a function that `is_unplaced`: in the output, but given no new checks. Returns how many went.
-    pub fn settle_old_checks(&self, layout: &mut Layout<'a>, is_unplaced: impl Fn(&str) -> bool) -> usize {
-        let has_loose_checks =
-            layout.entries.iter().any(|it| matches!(it, Entry::Dropped(index, _) if !self.old.is_generated(*index)));
-        let generated = layout.new_checks().take_while(|_| has_loose_checks);
-        let generated: FxHashSet<String> = generated.map(|(it, _)| subject_of(it.pattern.spelling()).into()).collect();
-        let is_spared = |index: usize| match self.old.place(index) {
-            Place::Elsewhere => !generated.contains(subject_of(self.file.lines[index].pattern())),
-            Place::Function(name) => name.is_some_and(&is_unplaced),
-            _ => false,
-        };
-        let mut dropped = 0;
-        for entry in &mut layout.entries {
-            match *entry {
-                Entry::Dropped(index, spacing) if is_spared(index) => *entry = Entry::Kept(index, spacing),
-                Entry::Kept(index, spacing) if self.is_replaced_stray(index) && !is_spared(index) => {
-                    *entry = Entry::Dropped(index, spacing);
-                }
-                _ => {}
-            }
-            dropped += usize::from(matches!(entry, Entry::Dropped(..)));
-        }
-        dropped
-    }
-}
-
-/// A check on a global is about its name. A hand-written one gives way to a generated one on the same.
-fn subject_of(pattern: &str) -> &str {
-    pattern.split_once(" = ").filter(|_| pattern.starts_with('@')).map_or(pattern, |(name, _)| name)
 }

@@ -29,7 +29,7 @@ pub fn tidy(request: &Request, test: Test, tidying: Tidying) -> Result<Outcome> 
     let without_dead = if tidying == Tidying::Prefixes {
         test.bytes.to_vec()
     } else {
-        tidier.without_dead_checks(test.bytes, &mut notes)?
+        tidier.without_dead_checks(&tester, test.bytes, &mut notes)?
     };
     let bytes = tidier.without_unused_prefixes(&without_dead, &mut notes)?;
     if notes.is_empty() && bytes == test.bytes && !merges {
@@ -53,11 +53,8 @@ pub fn tidy(request: &Request, test: Test, tidying: Tidying) -> Result<Outcome> 
     };
     for merge in [Tidier::with_equal_runs_merged, Tidier::with_common_prefixes].into_iter().filter(|_| merges) {
         let Some(edited) = merge(&tidier, &mut tester, &bytes)? else { continue };
-        let Some(merged) =
-            tidier.regenerated(&mut tester, &tidier.without_dead_checks(&edited, &mut Vec::new())?, &bytes)?
-        else {
-            continue;
-        };
+        let edited = tidier.without_dead_checks(&tester, &edited, &mut Vec::new())?;
+        let Some(merged) = tidier.regenerated(&mut tester, &edited, &bytes)? else { continue };
         let trimmed = tidier.without_unused_prefixes(&merged, &mut Vec::new())?;
         let Some(merged) = tidier.regenerated(&mut tester, &trimmed, &bytes)? else { continue };
         // What needs a repair, upstream's scripts would break.

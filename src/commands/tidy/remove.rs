@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::tidier::{Tidier, editable};
-use crate::engine::Note;
+use crate::engine::{Note, Tester};
 use crate::error::Result;
 use crate::filecheck::{Check, Directive, Pattern};
 use crate::syntax::{Arrangement, Language, Line, OldChecks, Place, ScriptLine, Source, with_prefixes};
@@ -11,7 +11,7 @@ use crate::text::{is_word, regex};
 
 impl Tidier {
     /// A prefix is dead if it has checks in generated form, and no other line of the test so much as names it.
-    pub(super) fn without_dead_checks(&self, text: &[u8], notes: &mut Vec<Note>) -> Result<Vec<u8>> {
+    pub(super) fn without_dead_checks(&self, tester: &Tester, text: &[u8], notes: &mut Vec<Note>) -> Result<Vec<u8>> {
         let source = Source::new(text);
         let file = source.parse(self.language);
         let old = OldChecks::new(&file, self.arrangement, |_| Some(""));
@@ -33,8 +33,13 @@ impl Tidier {
             .split("FileCheck")
             .skip(1)
             .any(|rest| !rest.lines().next().unwrap_or_default().contains("check-prefix"));
-        // A prefix that a substitution helps to spell could be any.
-        if regex!(r"check-prefix(?:es)?[= ][^ \n]*%").is_match(&joined) || !joined.contains("FileCheck") {
+        // A prefix that an unknown substitution helps to spell could be any.
+        let Ok(plan) = file.script().and_then(|script| tester.plan(script)) else { return Ok(text.to_vec()) };
+        plan.runs.iter().flat_map(|run| &run.filecheck.prefixes).for_each(|prefix| _ = dead.remove(&**prefix));
+        if regex!(r"check-prefix(?:es)?[= ][^ \n]*%").is_match(&joined)
+            || plan.lines.iter().any(|line| line.problem.is_some())
+            || !joined.contains("FileCheck")
+        {
             return Ok(text.to_vec());
         }
         let is_remark = |prefix: &str| {

@@ -38,7 +38,8 @@ impl Tidier {
     pub fn regenerated(&self, tester: &mut Tester, text: &[u8], reference: &[u8]) -> Result<Option<Vec<u8>>> {
         let updated = match regenerate(tester, text, false) {
             Ok(updated) if updated.hand_written_failure.is_none() => updated.bytes,
-            Ok(_) | Err(Error::Conflicts(_) | Error::Rejected { .. } | Error::NothingToGenerate) => return Ok(None),
+            Ok(_) | Err(Error::Conflicts(_) | Error::Rejected { .. }) => return Ok(None),
+            Err(error) if error.is_nothing_to_generate() => return Ok(None),
             Err(error) => return Err(error),
         };
         let is_equivalent = updated == reference || self.checked(&updated) == self.checked(reference);

@@ -27,7 +27,7 @@ pub fn find<'a>(output: &Lines<'a>, known: &[Found], names: &FxHashSet<&str>) ->
         if missing.is_empty() {
             break;
         }
-        let Some(label) = LabelLine::parse(line) else { continue };
+        let Some(label) = LabelLine::parse(line).or_else(|| own_csect(&output.lines[index..])) else { continue };
         if let Some(name) = possible_names(&label).find(|name| missing.remove(name)) {
             labels.push((index, name, label.symbol));
         }
@@ -36,7 +36,11 @@ pub fn find<'a>(output: &Lines<'a>, known: &[Found], names: &FxHashSet<&str>) ->
     let found = labels.into_iter().map(|(line, name, symbol)| {
         let holds = |at: usize, starts: &[&str]| starts.iter().any(|it| output.lines[at].trim_start().starts_with(it));
         let ends = |at: usize| {
-            holds(at, &ENDS) || is_func_end(output.lines[at]) || output.lines[at].contains("-- End function")
+            let has_traceback = output.lines.get(at + 1).is_some_and(|next| next.ends_with("Traceback table begin"));
+            has_traceback
+                || holds(at, &ENDS)
+                || is_func_end(output.lines[at])
+                || output.lines[at].contains("-- End function")
         };
         let end =
             (line + 1..output.lines.len()).find(|&at| ends(at) || starts.contains(&at)).unwrap_or(output.lines.len());
@@ -45,10 +49,19 @@ pub fn find<'a>(output: &Lines<'a>, known: &[Found], names: &FxHashSet<&str>) ->
         let is_frame =
             |at: &usize| holds(*at, &[".section", ".p2align", ".type", ".text"]) || output.lines[*at].trim().is_empty();
         let end = (start..end).rfind(|at| !is_frame(at)).map_or(start, |last| last + 1);
-        let label = format!("{}:", symbol.strip_prefix('_').filter(|bare| *bare == name).unwrap_or(symbol));
+        let label = match output.lines[line].contains(".csect ") {
+            true => format!(".csect {symbol}[PR]"),
+            false => format!("{}:", symbol.strip_prefix('_').filter(|bare| *bare == name).unwrap_or(symbol)),
+        };
         Found { line, name, label, body: output.between(start, end).trim_end(), is_passed_over: true }
     });
     found.collect()
+}
+
+/// With `-function-sections`, a function on AIX has no label: its code follows the `.csect` of its name.
+fn own_csect<'a>(lines: &[&'a str]) -> Option<LabelLine<'a>> {
+    let (symbol, _) = lines[0].strip_prefix("\t.csect ")?.split_once("[PR]")?;
+    (!lines.get(1)?.starts_with("\t.")).then_some(LabelLine { symbol, comment: "" })
 }
 
 /// What the label's function could be called in the source, the likeliest first.
@@ -58,9 +71,9 @@ fn possible_names<'a>(label: &LabelLine<'a>) -> impl Iterator<Item = &'a str> {
     // Windows appends the size of the arguments.
     let undecorated =
         without_trailing_digits(symbol).strip_suffix('@').map_or(symbol, |name| name.trim_end_matches('@'));
-    let unprefixed = ["", "_", ".L", "L_", "l_", ".", "@", "#"]
+    let unprefixed = ["", "_", ".L..", ".L", "L_", "l_", ".", "@", "#"]
         .into_iter()
         .filter_map(move |prefix| undecorated.strip_prefix(prefix));
     // z/OS puts the name comment on a marker that stands above the function.
-    echo.filter(|echo| undecorated.ends_with(echo)).into_iter().chain(unprefixed)
+    echo.filter(|echo| undecorated.ends_with(echo) || symbol.contains("__unnamed_")).into_iter().chain(unprefixed)
 }

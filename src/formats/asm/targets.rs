@@ -88,7 +88,7 @@ static TARGETS: &[Target] = &[
         Shape { comment: '@', label: Label::Arm, prologue: &[LocalAlias, Required(".fnstart")], tail: Tail::Kept, ..ELF }),
     row(&["armv7-apple-ios", "thumbv7-apple-ios"], Arm, ARM_IOS),
     row(&["armv7-apple-darwin"], Arm, ARM_DARWIN),
-    since(23, row(&["armv7k-apple-watchos", "thumbv7k-apple-watchos"], Arm, ARM_DARWIN)),
+    since(22, row(&["armv7k-apple-watchos", "thumbv7k-apple-watchos"], Arm, ARM_DARWIN)),
     row(&["thumb-macho", "thumbv5-macho"], Arm, ARM_MACH_O),
     since(23, row(&["thumbv7em-apple-none-macho"], Arm, ARM_MACH_O)),
     row(&["thumbv7-apple-darwin"], Arm, Shape { tail: Tail::OneDropped, ..ARM_IOS }),
@@ -124,7 +124,7 @@ static TARGETS: &[Target] = &[
     row(&["xtensa"], Plain, ELF_TO_THE_LINE),
     Target { triples: &["nvptx"], finder: Finder::Ptx, scrubber: Plain, since: Release::OLDEST },
     Target { triples: &["spirv32", "spirv64"], finder: Finder::SpirV, scrubber: Plain, since: Release::OLDEST },
-    Target { triples: &["spirv"], finder: Finder::SpirV, scrubber: Plain, since: Release::nearest(23) },
+    Target { triples: &["spirv"], finder: Finder::SpirV, scrubber: Plain, since: Release::nearest(22) },
 ];
 
 impl Target {

@@ -92,15 +92,14 @@ fn ask_clang(job: &Job, tools: &dyn Tools, compiled: &TestFile) -> Result<Vec<So
     let emitted: BTreeSet<&str> = job.units().map(|function| function.name.as_str()).collect();
     let mut unclaimed = emitted.clone();
     functions.iter().for_each(|function| _ = unclaimed.remove(function.symbol.as_str()));
-    let variants =
-        functions.iter().filter(|function| !emitted.contains(function.symbol.as_str())).flat_map(|function| {
-            let symbols = unclaimed.iter().filter(|symbol| function.has_variant(symbol));
-            symbols.map(|symbol| SourceFunction {
-                symbol: symbol.to_string(),
-                is_passed_over: true,
-                ..function.clone()
-            })
-        });
+    let variants = functions.iter().flat_map(|function| {
+        let is_emitted = emitted.contains(function.symbol.as_str());
+        let is_own =
+            move |symbol: &&&str| function.has_body_in(symbol) || (!is_emitted && function.has_variant(symbol));
+        let variant =
+            |symbol: &&str| SourceFunction { symbol: symbol.to_string(), is_passed_over: true, ..function.clone() };
+        unclaimed.iter().filter(is_own).map(variant)
+    });
     functions.extend(variants.collect::<Vec<_>>());
     Ok(functions)
 }

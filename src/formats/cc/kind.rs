@@ -3,13 +3,14 @@
 use super::definitions;
 use crate::error::Result;
 use crate::formats::format::{About, Candidate, Format};
-use crate::formats::ir::{IR, REPAIRS, write_globals};
+use crate::formats::ir::{IR, write_globals};
 use crate::formats::looks::Looks;
 use crate::formats::tools::Tools;
 use crate::formats::upstream::{Script, ToolPiece};
-use crate::generate::{Filled, Job, Reader, Slots, fill_functions};
+use crate::generate::{Filled, Job, Reader, Repair, Slots, fill_functions, scrub};
 use crate::options::Options;
 use crate::syntax::{self, Language, Layout, Placement, SourceFunction};
+use crate::text::{consists_of, is_ir_name};
 
 pub struct Cc;
 
@@ -28,8 +29,14 @@ impl Format for Cc {
                 "check-attributes",
                 "check-globals",
             ],
-            repairs: REPAIRS,
             ignored_options: |_| vec!["x86_extra_scrub"],
+            repairs: &[
+                Repair::PrefixIrNames,
+                Repair::FunctionSignature,
+                Repair::IncludeGeneratedFuncs,
+                Repair::CheckGlobals,
+                Repair::CheckAttributes,
+            ],
             script: Script {
                 name: "update_cc_test_checks.py",
                 tool_piece: |_| ToolPiece::FirstAmong(&["%clang", "%clang_cc1", "%clangxx"]),
@@ -54,7 +61,10 @@ impl Format for Cc {
 
     fn source_functions(&self, job: &Job, tools: &dyn Tools) -> Result<Vec<SourceFunction>> {
         let mut selected = Vec::new();
-        for function in definitions::source_functions(job, tools)? {
+        for mut function in definitions::source_functions(job, tools)? {
+            if !consists_of(&function.symbol, is_ir_name) {
+                function.symbol = scrub::quoted_function_name(&function.symbol, &job.timeline.initial)?;
+            }
             let wanted = &job.timeline.at(function.line).functions;
             let matches =
                 wanted.iter().map(|pattern| pattern.is_match(&function.spelling)).collect::<Result<Vec<_>>>()?;

@@ -24,8 +24,6 @@ pub static IR: Notation = Notation {
     upstream: Habits { replaces_values: true, ..Habits::USUAL },
 };
 
-pub const REPAIRS: &[Repair] = &[Repair::PrefixIrNames, Repair::FunctionSignature, Repair::IncludeGeneratedFuncs];
-
 /// A line of IR as it is matched: without its comment, and with `%.` spelled as older releases do.
 pub(super) fn prepared<'a>(line: &'a str, style: Style) -> Cow<'a, str> {
     let mut in_string = false;

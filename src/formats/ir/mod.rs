@@ -6,5 +6,5 @@ mod read;
 mod tbaa;
 mod values;
 
-pub use block::{IR, REPAIRS, differ_only_in_names};
+pub use block::{IR, differ_only_in_names};
 pub use globals::write_globals;

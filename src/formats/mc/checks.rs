@@ -5,7 +5,7 @@ use crate::filecheck::{Check, Directive, Pattern, Piece};
 use crate::formats::asm::find_instruction_numbers;
 use crate::generate::upstream::prefix_choice::widest_first;
 use crate::generate::{Choice, Gap, Job, Naming, Numbering, PinsByText, Prefixes, Repair, Variables};
-use crate::syntax::NewLine;
+use crate::syntax::{Line, NewLine};
 
 pub struct InstructionChecks<'a> {
     job: &'a Job<'a>,
@@ -23,12 +23,12 @@ impl<'a> InstructionChecks<'a> {
         Self { job, is_used: vec![false; prefixes.names.len()], prefixes, pins, numbering: Numbering::default() }
     }
 
-    /// Adds the checks for a line, given each run's answer to it. `is_owed` is asked of a prefix.
+    /// Adds the checks for a line, given each run's answer to it. `old` are the checks below the line.
     pub fn instruction(
         &mut self,
         text: &str,
         answers: &[&Answer],
-        is_owed: impl Fn(&str) -> bool,
+        old: &[Line],
         lines: &mut Vec<NewLine>,
     ) -> Option<Gap> {
         let agree = |prefix: usize| self.prefixes.agree(prefix, |run| answers[run]);
@@ -46,7 +46,7 @@ impl<'a> InstructionChecks<'a> {
                     let (offset, text) = (format!("-{}", lines.len() + 1), self.job.repairs.literal(message));
                     vec![(message, Pattern::from_iter([Piece::Text(":"), Piece::Line(&offset), Piece::Text(&text)]))]
                 }
-                Answer::Lines(printed) => self.patterns(printed),
+                Answer::Lines(printed) => self.patterns(printed, old),
             };
             for (index, (printed, pattern)) in patterns.into_iter().enumerate() {
                 let directive = if index == 0 { Directive::Plain } else { Directive::Next };
@@ -62,7 +62,7 @@ impl<'a> InstructionChecks<'a> {
             Answer::Lines(lines) => Some(lines.join("\n")),
         };
         let mut prefixes = uncovered.iter().flat_map(|&run| &self.job.members[run].prefixes);
-        let is_loss = prefixes.any(|prefix| is_owed(prefix));
+        let is_loss = prefixes.any(|prefix| self.job.is_new || old.iter().any(|line| line.prefix() == Some(prefix)));
         let texts = self.job.members.iter().map(|member| member.run).zip(answers.iter().map(printed));
         (!uncovered.is_empty()).then(|| Gap {
             subject: format!("`{text}`"),
@@ -73,10 +73,12 @@ impl<'a> InstructionChecks<'a> {
     }
 
     /// Each with the printed line that it is for.
-    fn patterns<'p>(&mut self, printed: &'p [String]) -> Vec<(&'p String, Pattern<'static>)> {
+    fn patterns<'p>(&mut self, printed: &'p [String], old: &[Line]) -> Vec<(&'p String, Pattern<'static>)> {
         let (repairs, is_verbatim) = (self.job.repairs, self.job.repairs.has(Repair::Verbatim));
         // Upstream means to drop `.text`, and drops any line with `text` after its start.
-        let kept = printed.iter().filter(|line| is_verbatim || !line.contains("text"));
+        let is_owed = self.job.is_new || old.iter().any(|line| line.pattern().contains("text"));
+        let kept =
+            printed.iter().filter(|line| is_verbatim || !line.contains("text") || (is_owed && !line.starts_with('.')));
         let texts: Vec<_> = kept.clone().map(|line| repairs.literal(line)).collect();
         if !self.job.release.checks_each_mc_line() && !is_verbatim {
             return kept.zip([Pattern::new(texts.concat())]).collect();

@@ -70,9 +70,9 @@ impl Format for Mc {
             let Slot::Instruction { line } = slot else { return Ok(()) };
             let position = instructions.partition_point(|(index, _)| *index < line);
             let own: Vec<&Answer> = answers.iter().map(|answers| &answers[position]).collect();
-            let below = || job.file.lines[line + 1..].iter().map_while(|line| line.prefix());
-            let is_owed = |prefix: &str| job.is_new || below().any(|it| it == prefix);
-            filled.gaps.extend(writer.instruction(instructions[position].1.trim(), &own, is_owed, lines));
+            let below = &job.file.lines[line + 1..];
+            let old = &below[..below.iter().take_while(|line| line.prefix().is_some()).count()];
+            filled.gaps.extend(writer.instruction(instructions[position].1.trim(), &own, old, lines));
             Ok(())
         })?;
         let silent = job.members.iter().zip(&answers).filter(|(_, own)| own.iter().all(Answer::is_empty));

@@ -22,7 +22,10 @@ pub static MIR: Notation = Notation {
 /// Checks inside a function's only basic block omit its label. `follows` says whether the body's first line is the
 /// next after the function's name.
 pub fn write_body(block: &mut Block, mut follows: bool) {
-    let rows = block.shared.body.lines().enumerate().skip(usize::from(block.is_inside_block));
+    // A filter may have taken the label already.
+    let has_label =
+        block.shared.body.lines().next().is_some_and(|it| it.is_empty() || it.trim_start().starts_with("bb."));
+    let rows = block.shared.body.lines().enumerate().skip(usize::from(block.is_inside_block && has_label));
     let rows: Vec<_> = rows.skip_while(|(_, line)| block.has(Repair::Verbatim) && line.is_empty()).collect();
     let Some(width) = rows.iter().find(|(_, line)| *line != GAP).map(|(_, first)| indentation(first)) else { return };
     if block.marker.is_empty() {

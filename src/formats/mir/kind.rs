@@ -6,7 +6,7 @@ use crate::formats::format::{About, Candidate, FILTERS, Format, IR_OPTIONS};
 use crate::formats::looks::Looks;
 use crate::formats::tools::Tools;
 use crate::formats::upstream::Script;
-use crate::generate::{Filled, Job, Reader, Slots, Style, fill_functions};
+use crate::generate::{Filled, Job, Reader, Repair, Slots, Style, fill_functions};
 use crate::options::Options;
 use crate::release::Release;
 use crate::syntax::{self, Language, Layout, Placement};
@@ -36,6 +36,7 @@ impl Format for Mir {
             ignored_options: |release| {
                 [IR_OPTIONS, &["include-generated-funcs"], if release.filters_mir() { &[] } else { FILTERS }].concat()
             },
+            repairs: &[Repair::PrintFixedStack],
             script: SCRIPT,
             ..About::USUAL
         }

@@ -7,4 +7,4 @@ mod scrubbing;
 
 pub use habits::Habits;
 pub use old_bodies::OldBodies;
-pub use scrubbing::{keeping_indentation, shorten_stress_test};
+pub use scrubbing::{is_shortened, keeping_indentation, shorten_stress_test};

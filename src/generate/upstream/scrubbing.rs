@@ -35,6 +35,10 @@ fn without_attribute_groups(mut line: &str) -> &str {
     }
 }
 
+pub fn is_shortened(unit: &Unit) -> bool {
+    unit.name.starts_with("stress") && unit.body.lines().count() < unit.loose_body().lines().count()
+}
+
 /// Upstream checks only the last line of a function whose name starts with `stress`.
 pub fn shorten_stress_test(unit: &mut Unit, reading: Reading) {
     if unit.name.starts_with("stress") && !reading.is_verbatim {

@@ -51,7 +51,7 @@ fn fate(finding: &Finding) -> &'static str {
     let complaint = finding.ours.complaint().unwrap_or_default();
     match finding.ours_passes_lit {
         Some(true) => "utc's result passes lit",
-        _ if complaint.starts_with("hand-kept") => "hand-kept checks fail",
+        _ if complaint.starts_with("hand-written") => "hand-written checks fail",
         Some(false) => "utc's result fails lit",
         None if complaint.contains("share the prefix") => "refused: its RUN lines conflict",
         None if complaint.starts_with("the RUN line failed") || complaint.starts_with("the RUN line crashed") => {

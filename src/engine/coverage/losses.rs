@@ -1,0 +1,77 @@
+//! Finds a hand-written check that passed, and that nothing in a new text stands for.
+
+use rustc_hash::FxHashSet;
+
+use super::locate::{Located, locate};
+use super::rule::{Need, Pinned};
+use crate::engine::tester::Tester;
+use crate::error::Result;
+use crate::filecheck::Directive;
+use crate::generate::decoded;
+use crate::syntax::{OldChecks, Place, Preamble, Source, WrittenCheck};
+
+/// The number of its line in `old`. FileCheck is asked only if the text was hand-written, or lacks such a check now.
+pub fn lost_check(tester: &mut Tester, old: &[u8], new: &[u8]) -> Result<Option<usize>> {
+    let (before, has_header) = (tester.execution(old)?, !Preamble::of(old).headers.is_empty());
+    let sources = [old, new].map(Source::new);
+    let old_file = sources[0].parse(tester.language);
+    let prefixes: FxHashSet<&str> =
+        before.plan.runs.iter().flat_map(|run| &run.filecheck.prefixes).map(|it| &**it).collect();
+    let places = OldChecks::new(&old_file, tester.kind.about().arrangement, |_| Some(""));
+    let is_hand_written =
+        |index: usize| if has_header { !places.is_generated(index) } else { places.place(index) != Place::Trailer };
+    let mut hand_written = (0..old_file.lines.len())
+        .filter(|&index| is_hand_written(index))
+        .filter_map(|index| old_file.check_at(index, |it| prefixes.contains(it)))
+        .peekable();
+    if hand_written.peek().is_none() {
+        return Ok(None);
+    }
+    let mut rest = sources[1].text().lines().map(str::trim);
+    if has_header && hand_written.all(|it| rest.any(|line| line == old_file.lines[it.index].text.trim())) {
+        return Ok(None);
+    }
+
+    let after = tester.execution(new)?;
+    let (old_matches, new_matches) = (tester.matches(&before, old)?, tester.matches(&after, new)?);
+    let (old_checks, new_file) = (old_file.checks(|it| prefixes.contains(it)), sources[1].parse(tester.language));
+    let new_checks =
+        new_file.checks(|it| after.plan.runs.iter().any(|run| run.filecheck.prefixes.iter().any(|own| own == it)));
+    for (run, (old_matches, new_matches)) in old_matches.iter().zip(&new_matches).enumerate() {
+        let (Some(old_matches), Some(new_matches), Some(output)) = (old_matches, new_matches, after.output(run)) else {
+            continue;
+        };
+        // Where the new checks fail, FileCheck has not looked at them all.
+        if !new_matches.failed.is_empty() {
+            continue;
+        }
+        let now = locate(&new_checks, &after.plan.runs[run].filecheck.prefixes, new_matches);
+        let now: Vec<(&WrittenCheck, Located)> =
+            now.into_iter().map(|(at, located)| (&new_checks[at], located)).collect();
+        let pins = now.iter().flat_map(|(written, located)| {
+            let lines = if let Located::Lines(lines) = located { &lines[..] } else { &[] };
+            lines.iter().map(|&line| (&written.check, line))
+        });
+        let output = decoded(output);
+        let (pinned, mut above) = (Pinned::new(&output, pins), None);
+        let nots: Vec<_> = now.iter().filter(|(written, _)| written.check.directive == Directive::Not).collect();
+        for (position, located) in locate(&old_checks, &before.plan.runs[run].filecheck.prefixes, old_matches) {
+            let WrittenCheck { index, check, .. } = &old_checks[position];
+            let is_guarded = |place: usize| {
+                nots.iter().filter(|(other, _)| other.check.pattern == check.pattern).any(|(_, stretch)| {
+                    matches!(*stretch, Located::Between(start, end) if start < Some(place) && end.is_none_or(|end| place <= end + 1))
+                })
+            };
+            let is_lost = match pinned.need(check, &located, above) {
+                Need::Itself(_) => true,
+                Need::Copies(places) => !places.into_iter().all(is_guarded),
+                _ => false,
+            };
+            if is_lost && is_hand_written(*index) {
+                return Ok(Some(index + 1));
+            }
+            above = if check.directive == Directive::Not { above } else { Some(check) };
+        }
+    }
+    Ok(None)
+}

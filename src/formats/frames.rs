@@ -1,0 +1,64 @@
+//! What lines of output mean for coverage, in any of the formats.
+
+use crate::text::{is_word, regex, split_run, without_trailing_digits};
+
+/// Whether the line only starts or ends a function, or says nothing.
+pub fn is_frame(line: &str) -> bool {
+    let text = line.trim_start_matches(|c: char| !c.is_alphanumeric());
+    let (word, rest) = split_run(text, is_word);
+    let is_directive = line.trim_start().starts_with('.');
+    match without_trailing_digits(word) {
+        "" => text.is_empty(),
+        "cfi_startproc" | "cfi_endproc" | "end" | "ent" | "fnstart" | "fnend" | "seh_endproc" => is_directive,
+        // That of a variable is a number.
+        "size" => is_directive && rest.contains('-'),
+        "func_begin" | "func_end" | "Lfunc_begin" | "Lfunc_end" | "body" => rest.starts_with(':'),
+        "Begin" | "End" => rest.starts_with(" function"),
+        "bb" => matches!(rest.trim_end(), ".0:" | ".0.entry:" | ".0 (%ir-block.0):"),
+        "module" => rest.trim() == "{",
+        _ => word == "end_function",
+    }
+}
+
+/// Whether the line names a function above its label, so that a check on the mere name matches there.
+pub fn announces_function(line: &str) -> bool {
+    regex!(r"^\s*\.(globl|type|def|weak|hidden|protected|section|functype)|Begin function").is_match(line)
+}
+
+/// Whether the line stands outside any function, where a compiler may add another at any time.
+pub fn is_global(line: &str) -> bool {
+    line.starts_with(['@', '!']) || ["attributes ", "; Function Attrs"].iter().any(|start| line.starts_with(start))
+}
+
+/// Whether a pattern is about something that compilers put at the start or the end of an instruction.
+pub fn is_about_line_ends(pattern: &str) -> bool {
+    regex!(concat!(
+        r"^[,#]|![a-z]|!DIAssignID [!{\[]|\[ ?\x22| #[0-9{\[]|\$\}\}|(?-u:\b)(?:",
+        // IR: markers of calls, and metadata written without its `!`.
+        r"(?:must|no)?tail|nontemporal|tbaa|dbg|prof|invariant\.(?:load|group)|alias\.scope|llvm\.loop|access\.group|",
+        r"srcloc|fpmath|branch_weights|",
+        // Assembly and MIR: prefixes and trailing modifiers.
+        r"lock|rep[nez]*|notrack|[gsd]lc|sc[01]|clamp|offen|idxen|op_sel|sae|v0\.t|implicit(?:-def)?|debug-location|",
+        r"frame-(?:setup|destroy)",
+        r")(?-u:\b)"
+    ))
+    .is_match(pattern)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_lines_that_say_nothing_are_frames() {
+        let frames = ["", "}", ".Lfunc_end12:", "\t.size\tf, .Lfunc_end0-f", "  ; -- End function", "body:  |"];
+        let others = ["\t.size\tv, 4", "\tend", "  bb.0 (align 16):", "\t.cfi_offset 1, 2", "0"];
+        assert!(frames.into_iter().all(is_frame) && !others.into_iter().any(is_frame));
+    }
+
+    #[test]
+    fn opcodes_are_not_about_line_ends() {
+        assert!(["tail call", "!range", ", align 8", "glc", "nontemporal"].into_iter().all(is_about_line_ends));
+        assert!(!["call void", "movl", "@detail", "%block"].into_iter().any(is_about_line_ends));
+    }
+}
