@@ -131,6 +131,8 @@ pub enum Ending {
 pub struct Conflict {
     pub subject: String,
     pub prefix: String,
+    /// Without checks for the subjects in conflict, a RUN line would have none.
+    pub leaves_nothing: bool,
     /// Two of the RUN lines, each with its first line of output that differs.
     pub sides: [(usize, String); 2],
 }
@@ -233,8 +235,9 @@ impl Error {
             Self::SharedWithHandWritten { .. } => "give that prefix to this RUN line alone".into(),
             Self::Bitcode { .. } => "add -S to the RUN line".into(),
             Self::Conflicts(conflicts) => format!(
-                "{}pass --split-prefixes to give each side a prefix of its own, or --allow-gaps to leave it unchecked",
-                if conflicts.len() > 3 { format!("{} more differ; ", conflicts.len() - 3) } else { String::new() }
+                "{}pass --split-prefixes to give each side a prefix of its own{}",
+                if conflicts.len() > 3 { format!("{} more differ; ", conflicts.len() - 3) } else { String::new() },
+                if conflicts[0].leaves_nothing { "" } else { ", or --allow-gaps to leave it unchecked" }
             ),
             Self::Rejected { failure, .. } if STRICT_OPTIONS.iter().any(|it| failure.command.contains(it)) => {
                 let used: Vec<&str> = STRICT_OPTIONS.into_iter().filter(|it| failure.command.contains(it)).collect();

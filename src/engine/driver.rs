@@ -9,6 +9,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::coverage::vacuous_run;
 use super::guard::Proposal;
 use super::note::{Note, Severity};
 use super::search::best_trial;
@@ -30,7 +31,9 @@ pub fn regenerate(tester: &mut Tester, start: &[u8], mut is_new: bool) -> Result
         if !losses.is_empty() {
             let execution = tester.execution(&result.bytes)?;
             if !tester.request.split_prefixes || std::mem::replace(&mut result.licence.edits_prefixes, true) {
-                return Err(split::conflicts(&losses, &execution.plan, |run| tester.line_of(run)));
+                let leaves_nothing =
+                    is_new && vacuous_run(&execution.plan, &trial.draft.bytes, tester.language).is_some();
+                return Err(split::conflicts(&losses, &execution.plan, leaves_nothing, |run| tester.line_of(run)));
             }
             let added;
             (result.bytes, added) = split::with_new_prefixes(&result.bytes, tester.language, &losses, &execution.plan)?;

@@ -1,8 +1,8 @@
 //! The last look at every command's result, independent of how it was made.
 
-use super::mended_text::check_only_checks_differ;
 use super::coverage::{lost_check, vacuous_run};
 use super::elsewhere::try_elsewhere;
+use super::mended_text::check_only_checks_differ;
 use super::note::Note;
 use super::tester::Tester;
 use crate::error::{Error, Result, ToolFailure};
@@ -119,7 +119,8 @@ fn check_test_is_no_worse(tester: &mut Tester, old: &[u8], proposal: &mut Propos
             return Err(error.clone());
         }
     }
-    let may_lose = licence.edits_hand_written_checks || licence.drops_hand_written_checks || licence.rewrites_code_from.is_some();
+    let may_lose =
+        licence.edits_hand_written_checks || licence.drops_hand_written_checks || licence.rewrites_code_from.is_some();
     if !may_lose && let Some(line) = lost_check(tester, old, new)? {
         return Err(Error::WouldLoseCheck { line });
     }

@@ -3,6 +3,7 @@
 use super::coverage::vacuous_run;
 use super::draft::Draft;
 use super::drafting::draft;
+use super::note::Note;
 use super::tester::Tester;
 use super::verdict::{Judge, Verdict};
 use crate::error::{Error, Result};
@@ -76,9 +77,11 @@ impl Search<'_, '_> {
     /// Those of the repairs that check more of the output with which fewer hand-written checks have to be kept.
     fn options_that_pin(&mut self, start: &Repairs) -> Result<Vec<Repair>> {
         let mut options = Vec::new();
-        let mut unpinned = draft(self.tester, self.text, true, start)?.unpinned();
+        let plain = draft(self.tester, self.text, true, start)?;
+        let wants_some_functions = plain.notes.iter().any(|note| matches!(note, Note::OnlySomeFunctions(_)));
+        let mut unpinned = plain.unpinned();
         for option in Repair::CHECKING_MORE {
-            if unpinned > 0 {
+            if unpinned > 0 && !(wants_some_functions && option == Repair::IncludeGeneratedFuncs) {
                 let fewer =
                     draft(self.tester, self.text, true, &start.with(options.clone()).with([option]))?.unpinned();
                 options.extend((fewer < unpinned).then_some(option));
@@ -189,20 +192,6 @@ impl Search<'_, '_> {
             other => other?,
         };
         let (verdict, adoptable) = self.judge.verdict(self.tester, &mut draft)?;
-        if let Ok(dir) = std::env::var("DBG") {
-            let n = std::fs::read_dir(&dir).unwrap().count();
-            std::fs::write(format!("{dir}/{n:02}"), &draft.bytes).unwrap();
-            eprintln!(
-                "{n} {repairs:?} rank {} unp {} {}",
-                verdict.rank(),
-                draft.unpinned(),
-                match &verdict {
-                    Verdict::Rejected(r) | Verdict::HandWrittenRejected(r) =>
-                        r.failure.stderr.lines().take(2).collect::<Vec<_>>().join(" | "),
-                    _ => String::new(),
-                }
-            );
-        } // DBG
         Ok(Trial { repairs, draft, verdict, adoptable })
     }
 
@@ -228,10 +217,6 @@ impl Search<'_, '_> {
                 return Ok(current);
             }
             let next = draft(self.tester, &current.bytes, self.is_new, repairs)?;
-            if let Ok(dir) = std::env::var("DBG") {
-                std::fs::write(format!("{dir}/../prev"), &current.bytes).unwrap();
-                std::fs::write(format!("{dir}/../next"), &next.bytes).unwrap();
-            } // DBG
             let has_settled = next.bytes == current.bytes;
             // Only the first round sees what the user's text had, and reports on it.
             current = Draft { notes: current.notes, fates: current.fates, moves_code: current.moves_code, ..next };

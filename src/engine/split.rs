@@ -8,7 +8,7 @@ use crate::lit::Plan;
 use crate::syntax::{Language, Source, with_prefixes};
 use crate::text::is_word;
 
-pub fn conflicts(losses: &[&Gap], plan: &Plan, line_of: impl Fn(usize) -> usize) -> Error {
+pub fn conflicts(losses: &[&Gap], plan: &Plan, leaves_nothing: bool, line_of: impl Fn(usize) -> usize) -> Error {
     let conflicts = losses.iter().map(|gap| {
         let (runs, texts): (Vec<usize>, Vec<_>) = gap.texts.iter().map(|(run, text)| (*run, text.as_deref())).unzip();
         let prefixes = |index: usize| &plan.runs[runs[index]].filecheck.prefixes;
@@ -29,7 +29,12 @@ pub fn conflicts(losses: &[&Gap], plan: &Plan, line_of: impl Fn(usize) -> usize)
             _ => [left, right].map(|text| if text.is_some() { "(has it)" } else { "(does not have it)" }),
         };
         let sides = [0, 1].map(|side| (line_of(runs[sides[side]]), differences[side].trim().to_owned()));
-        Conflict { subject: gap.subject.clone(), prefix: shared_with(other).cloned().unwrap_or_default(), sides }
+        Conflict {
+            subject: gap.subject.clone(),
+            prefix: shared_with(other).cloned().unwrap_or_default(),
+            leaves_nothing,
+            sides,
+        }
     });
     Error::Conflicts(conflicts.collect())
 }

@@ -83,7 +83,10 @@ impl<'l> Neighbours<'l> {
         let mut successors: FxHashMap<_, Vec<usize>> = FxHashMap::default();
         for (position, entry) in layout.entries.iter().enumerate().rev() {
             if let Some(NewLine::Check(check, _)) = entry.new_line() {
-                successors.entry(key((&check.prefix, names[position]), check.pattern.spelling())).or_default().push(position);
+                successors
+                    .entry(key((&check.prefix, names[position]), check.pattern.spelling()))
+                    .or_default()
+                    .push(position);
             }
         }
         let mut by_prefix: FxHashMap<&str, Vec<_>> = FxHashMap::default();

@@ -130,8 +130,8 @@ impl<'a> Keeper<'a> {
         });
         // Among blocks that are out of order, no place is right.
         if layout.is_in_order() {
- layout.move_checks(&Vec::from_iter(movable.clone().map(Case::destination)), placement.old);
-}
+            layout.move_checks(&Vec::from_iter(movable.clone().map(Case::destination)), placement.old);
+        }
         self.mark_as_hand_written(layout, &movable.map(|case| case.written.index).collect());
         Ok(fates)
     }
@@ -195,7 +195,7 @@ impl<'a> Keeper<'a> {
             Place::Elsewhere => line.prefix().is_none() && line.context.function().is_some(),
             _ => true,
         };
-        is_among_generated && (!has_header || (line.is_conventional_check() && !line.is_set_apart() && !is_last_not()))
+        is_among_generated && (!has_header || (line.prefix().is_some() && !line.is_set_apart() && !is_last_not()))
     }
 
     /// Sees to it that the checks from these old lines outlast an update at which they fail, or are not reached.
