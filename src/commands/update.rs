@@ -38,6 +38,10 @@ pub fn update(request: &Request, test: Test) -> Result<Outcome> {
     if let Some(review) = proposal.review.as_ref().filter(|_| proposal.hand_written_failure.is_none()) {
         check_output_repeats(&mut tester, start, &proposal.bytes, review)?;
     }
+    // A conversion rewrites every check, which says nothing about the compiler.
+    if preamble.headers.is_empty() && proposal.review.is_some() {
+        proposal.review = Some(Review::new(b"", &proposal.bytes).into());
+    }
     approve(&mut tester, start, proposal)
 }
 
