@@ -94,7 +94,10 @@ fn check_test_is_no_worse(tester: &mut Tester, old: &[u8], proposal: &mut Propos
     let execution = tester.execution(new)?;
     if let Some(run) = is_conversion.then(|| vacuous_run(&execution.plan, new, tester.language)).flatten() {
         let prefixes = execution.plan.runs[run].filecheck.prefixes.join(", ");
-        return Err(Error::NoChecks { line: tester.line_of(run), prefixes });
+        return Err(match &execution.outputs[run] {
+            Some(Err(cannot_run)) => cannot_run.clone(),
+            _ => Error::NoChecks { line: tester.line_of(run), prefixes },
+        });
     }
     if !tester.request.verifies || tester.expectation(old)? != Expectation::Pass {
         return Ok(());

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::text::regex;
 
 /// All lines are indices. FileCheck stops at the first failure between two labels, so a check may be in neither set.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Matches {
     /// From a line of the test to the lines of the output that it matched: several for a `-COUNT`.
     pub found: FxHashMap<usize, Vec<usize>>,
@@ -34,6 +34,14 @@ impl Matches {
         matches.found.retain(|check, _| !matches.failed.contains(check));
         matches.found.values_mut().for_each(Vec::dedup);
         matches
+    }
+
+    /// Takes from a later run of FileCheck what it says of the checks that this one did not get to.
+    pub fn add_unreached(&mut self, later: &Self) {
+        self.failed.extend(later.failed.iter().filter(|check| !self.found.contains_key(check)));
+        for (&check, lines) in later.found.iter().filter(|(check, _)| !self.failed.contains(check)) {
+            self.found.entry(check).or_insert_with(|| lines.clone());
+        }
     }
 }
 

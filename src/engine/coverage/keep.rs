@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::locate::{Located, locate};
 use super::rule::{Need, Pinned};
+use super::unreached::matches_past_failures;
 use crate::engine::tester::{Execution, Tester};
 use crate::error::Result;
 use crate::filecheck::Directive;
@@ -159,7 +160,10 @@ impl<'a> Keeper<'a> {
         if !self.tester.request.verifies || originals.len() != cases.len() {
             return Ok(Vec::new());
         }
-        let matches = self.tester.matches(self.execution, self.start.0)?;
+        let matches = match self.has_header {
+            true => self.tester.matches(self.execution, self.start.0)?,
+            false => matches_past_failures(self.tester, self.execution, self.start.0, originals)?,
+        };
         let sequences = self.job.members.iter().filter_map(|member| {
             let pins = layout.new_checks().flat_map(|(check, pins)| pins.iter().map(move |pin| (check, pin)));
             let pinned = Pinned::new(

@@ -7,6 +7,7 @@ mod keep;
 mod locate;
 mod losses;
 mod rule;
+mod unreached;
 mod vacuous;
 
 pub use keep::{Fates, Keeper};
