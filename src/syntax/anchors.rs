@@ -68,9 +68,15 @@ fn new_blocks<'l>(layout: &'l Layout) -> FxHashMap<Block<'l>, Range<usize>> {
 
 /// Where each old generated check has its successor, so that a check which matches nowhere can stay between them.
 pub(super) struct Neighbours<'l> {
-    /// For each prefix, the index of each old check, its successor's position, and the end of its new block.
-    by_prefix: FxHashMap<&'l str, Vec<(usize, Option<usize>, usize)>>,
+    by_prefix: FxHashMap<&'l str, Vec<Generated>>,
     end: usize,
+}
+
+/// The index of an old generated check, and positions in the new layout.
+struct Generated {
+    index: usize,
+    successor: Option<usize>,
+    block_end: usize,
 }
 
 impl<'l> Neighbours<'l> {
@@ -94,19 +100,20 @@ impl<'l> Neighbours<'l> {
             let Some(prefix) = line.prefix() else { continue };
             let block = (prefix, if let Place::Function(Some(name)) = old.place(index) { name } else { "" });
             let successor = successors.get_mut(&key(block, line.pattern())).and_then(Vec::pop);
-            by_prefix.entry(prefix).or_default().push((index, successor, blocks.get(&block).map_or(0, |it| it.end)));
+            let block_end = blocks.get(&block).map_or(0, |it| it.end);
+            by_prefix.entry(prefix).or_default().push(Generated { index, successor, block_end });
         }
         Self { by_prefix, end: layout.entries.len() }
     }
 
     pub fn window(&self, written: &WrittenCheck) -> RangeInclusive<usize> {
         let generated = self.by_prefix.get(&*written.check.prefix).map_or(&[][..], Vec::as_slice);
-        let (above, below) = generated.split_at(generated.partition_point(|(index, ..)| *index < written.index));
-        let ends_block = |end: usize| below.first().is_none_or(|(.., next_end)| *next_end != end);
+        let (above, below) = generated.split_at(generated.partition_point(|it| it.index < written.index));
+        let ends_block = |end: usize| below.first().is_none_or(|next| next.block_end != end);
         let start = match above.last() {
-            Some(&(.., end)) if end > 0 && ends_block(end) => end,
-            _ => above.iter().rev().find_map(|(_, successor, _)| *successor).map_or(0, |position| position + 1),
+            Some(&Generated { block_end: end, .. }) if end > 0 && ends_block(end) => end,
+            _ => above.iter().rev().find_map(|it| it.successor).map_or(0, |position| position + 1),
         };
-        start..=below.iter().find_map(|(_, successor, _)| *successor).filter(|&end| end >= start).unwrap_or(self.end)
+        start..=below.iter().find_map(|it| it.successor).filter(|&end| end >= start).unwrap_or(self.end)
     }
 }
