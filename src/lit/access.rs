@@ -7,13 +7,16 @@ const ONLY_READ_ARGUMENTS: [&str; 8] = ["opt", "llc", "clang", "llvm-mc", "llvm-
 const INPUT_OPTIONS: [&str; 4] = ["include-pch", "fopenmp-host-ir-file-path", "input-file", "mlink-builtin-bitcode"];
 const FILE_TOOLS: [&str; 9] = ["mkdir", "cp", "mv", "rm", "ln", "touch", "tee", "chmod", "split-file"];
 
+/// Given no output, these make no file beside their input.
+const MAKE_NO_SIBLING: [&str; 10] = ["opt", "clang", "FileCheck", "cat", "cmp", "diff", "echo", "grep", "ls", "test"];
+
 #[derive(Clone, Debug, Default)]
 pub struct Access {
     reads: Vec<String>,
     writes: Vec<String>,
     /// It changes the folder, the environment or a file outside `%t`, so any later line may depend on it.
     pub is_unbounded: bool,
-    /// It may read a file in the working folder, which any earlier line may have left there.
+    /// It may read a file that any earlier line may have left, such as one in the working folder.
     pub reads_stray: bool,
 }
 
@@ -21,6 +24,7 @@ impl Access {
     pub fn of(pipelines: &[Pipeline]) -> Self {
         let mut access = Self::default();
         pipelines.iter().flat_map(|pipeline| &pipeline.commands).for_each(|command| access.add(command));
+        pipelines.iter().filter_map(|pipeline| pipeline.commands.last()).for_each(|last| access.add_siblings(last));
         access
     }
 
@@ -66,6 +70,21 @@ impl Access {
                 Redirect::Duplicate { .. } => {}
             }
         }
+    }
+
+    /// A tool whose output goes nowhere may name it after its input, as `llvm-dis %t.bc` makes `%t.ll`.
+    fn add_siblings(&mut self, command: &Command) {
+        let has_output = command.option("o").is_some() || !command.piped_streams()[0];
+        if !has_output && !MAKE_NO_SIBLING.contains(&command.tool()) && !FILE_TOOLS.contains(&command.tool()) {
+            let inputs = command.arguments().filter_map(temporary_in);
+            self.writes.extend(inputs.map(|path| path.rsplit_once('.').map_or(&*path, |(stem, _)| stem).to_owned()));
+        }
+    }
+
+    /// Whether it reads a temporary file that neither it nor any of the `earlier` lines is known to write.
+    pub fn reads_unknown<'a>(&self, earlier: impl Iterator<Item = &'a Self> + Clone) -> bool {
+        let is_written = |path, by: &Self| overlap(std::slice::from_ref(path), &by.writes);
+        self.reads.iter().any(|path| !is_written(path, self) && !earlier.clone().any(|line| is_written(path, line)))
     }
 
     fn add_output(&mut self, file: &str) {
@@ -141,6 +160,14 @@ mod tests {
             access("llvm-nm a.o").reads_stray
                 && !access("llc -mtriple x86_64-macosx10.9 -mattr +sse4.a %s").reads_stray
         );
+    }
+
+    #[test]
+    fn a_tool_may_name_its_output_after_its_input() {
+        let reader = access("FileCheck %s < %t.ll");
+        assert!(reader.reads_from(&access("llvm-dis %t.bc")) && !reader.reads_from(&access("llvm-dis %t.bc -o -")));
+        assert!(reader.reads_unknown([&access("llvm-dis %t.bc 2>&1 | count 0")].into_iter()));
+        assert!(!reader.reads_unknown([&access("opt > %t.ll")].into_iter()));
     }
 
     #[test]

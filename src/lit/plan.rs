@@ -114,7 +114,9 @@ impl Plan {
             match line.keyword {
                 Keyword::Define | Keyword::Redefine => substituter.define(&line)?,
                 Keyword::Run => {
-                    self.lines.push(RunLine::new(line, &substituter, features, shell)?);
+                    let mut line = RunLine::new(line, &substituter, features, shell)?;
+                    line.access.reads_stray |= line.access.reads_unknown(self.lines.iter().map(|it| &it.access));
+                    self.lines.push(line);
                     self.add_runs(&mut options)?;
                 }
                 _ => {}
