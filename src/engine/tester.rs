@@ -23,6 +23,8 @@ pub struct Execution {
     pub outputs: Vec<Option<Result<Output>>>,
     /// For each of the plan's lines, what its tools wrote to stderr, if they were run and succeeded.
     pub stderr: Vec<String>,
+    /// The index of each line that failed or could not be run, and why.
+    pub failures: Vec<(usize, Error)>,
     /// Worked out only when another text asks.
     validity: std::sync::OnceLock<(Sensitivity, u64)>,
 }
@@ -35,6 +37,8 @@ pub struct Tester<'a> {
     pub kind: Kind,
     pub language: Language,
     pub verifier: Verifier,
+    /// As lit does. Else only the lines that lead to FileCheck are run.
+    pub runs_every_line: bool,
     clang_arguments: Vec<String>,
     has_header: bool,
     /// The first is for the user's own text, and stays.
@@ -65,6 +69,7 @@ impl<'a> Tester<'a> {
             kind,
             language: Language::of(test.path, Some(kind.about().language)),
             verifier: Verifier::default(),
+            runs_every_line: false,
             clang_arguments: options.clang_args,
             has_header: !preamble.headers.is_empty(),
             executions: Vec::new(),
@@ -102,7 +107,8 @@ impl<'a> Tester<'a> {
         if !script.iter().any(|line| line.keyword == Keyword::Run) {
             return Err(Error::NoRunLine);
         }
-        Plan::new(script, &self.test.config.lit, self.request.toolchain)
+        let plan = Plan::new(script, &self.test.config.lit, self.request.toolchain)?;
+        Ok(if self.runs_every_line { plan.with_every_line() } else { plan })
     }
 
     /// What lit's conditions say of the test, which is known without running it.
@@ -146,9 +152,21 @@ impl<'a> Tester<'a> {
                 *line = pairs.find(|(it, _)| it.source.number() == *line).map_or(*line, |(_, own)| own.source.number());
             }
         }
+        let failures = lines
+            .iter()
+            .enumerate()
+            .filter_map(|(index, line)| Some((index, line.as_ref()?.as_ref().err()?.clone())))
+            .collect();
         let stderr = lines.into_iter().map(|line| line.and_then(Result::ok).unwrap_or_default()).collect();
-        let execution =
-            Arc::new(Execution { text: text.to_vec(), plan, workspace, outputs, stderr, validity: Default::default() });
+        let execution = Arc::new(Execution {
+            text: text.to_vec(),
+            plan,
+            workspace,
+            outputs,
+            stderr,
+            failures,
+            validity: Default::default(),
+        });
         // A search for repairs may try many texts, each with outputs of its own.
         const KEPT: usize = 4;
         if self.executions.len() == KEPT {
@@ -173,6 +191,7 @@ impl<'a> Tester<'a> {
             workspace,
             outputs,
             stderr: known.stderr.clone(),
+            failures: known.failures.clone(),
             validity: known.validity.clone(),
         };
         let differs = (0..fresh.outputs.len())

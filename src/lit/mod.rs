@@ -21,7 +21,7 @@ mod substitution;
 pub use command::{Command, Expect, Redirect, Shell, When, Word, tool_name};
 pub use expectation::Expectation;
 pub use input::Input;
-pub use invocation::named_prefixes;
+pub use invocation::{FileCheck, named_prefixes};
 pub use line::RunLine;
 pub use paths::{PathForm, PathSubstitution, READ_FILE, path_substitution_at};
 pub use plan::{Plan, Run};

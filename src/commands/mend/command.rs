@@ -1,16 +1,18 @@
 //! The steps of `utc mend`: run the test, repair its text, and let FileCheck and the guard judge the result.
 
-use rustc_hash::FxHashSet;
+use std::ops::Range;
+use std::path::Path;
 
 use super::bytes::{bytes_of, shown, text_of};
+use super::outdated::outdated_exclusions;
 use super::repair::{Mended, repair};
-use super::runs::{Breakage, Run, Standing};
+use super::runs::{Breakage, Part, Run, Standing};
 use crate::engine::{Licence, Note, Outcome, Proposal, Request, Test, Tester, approve, generated_checks};
 use crate::error::{Error, Result};
-use crate::filecheck::{Check, Directive, Settings};
-use crate::lit::Expectation;
+use crate::lit::{Expect, Expectation, FileCheck};
 use crate::mending::{Edit, EditKind};
 use crate::run::Rejection;
+use crate::syntax::Source;
 use crate::text::regex;
 
 /// New lines of checks move the code, and so may break the checks that spell out its line numbers.
@@ -21,6 +23,7 @@ pub fn mend(request: &Request, test: Test) -> Result<Outcome> {
         return Err(Error::Usage("only FileCheck can tell what needs mending, so --no-verify does not apply".into()));
     }
     let mut tester = Tester::new(request, test)?;
+    tester.runs_every_line = true;
     match tester.expectation(test.bytes)? {
         Expectation::Unsupported(reason) => return Ok(Outcome::Skipped(reason)),
         Expectation::Fail => return Ok(Outcome::Skipped("XFAIL applies, so it is meant to fail".into())),
@@ -28,10 +31,10 @@ pub fn mend(request: &Request, test: Test) -> Result<Outcome> {
     }
     let licence = Licence { edits_hand_written_checks: true, ..Licence::default() };
     let mut proposal =
-        Proposal { licence, notes: unverified_runs(&mut tester, test.bytes)?, ..Proposal::of(test.bytes.to_vec()) };
+        Proposal { licence, notes: unverified_lines(&mut tester, test.bytes)?, ..Proposal::of(test.bytes.to_vec()) };
     let mut may_mend = true;
     for round in 0.. {
-        unverified_runs(&mut tester, &proposal.bytes)?;
+        unverified_lines(&mut tester, &proposal.bytes)?;
         let rejections = tester.rejections(&proposal.bytes, &proposal.bytes, None)?;
         let Some(first) = rejections.first().cloned() else { break };
         let mended =
@@ -53,44 +56,62 @@ pub fn mend(request: &Request, test: Test) -> Result<Outcome> {
             Err(Error::NotMended { line: tester.line_of(it.run), failure: it.failure, has_tried: true })
         })?;
     }
-    // The lines without FileCheck have not run yet, and the test is only green if they pass too.
-    if tester.execution(&proposal.bytes)?.plan.lines.iter().any(|line| !line.is_needed) {
-        let whole = tester.run_every_line(&proposal.bytes)?;
-        whole.failure.map_or(Ok(()), Err)?;
-        proposal.notes = whole.unverified;
-    }
     proposal.notes.extend(outdated_exclusions(&mut tester, &proposal)?);
     approve(&mut tester, test.bytes, proposal)
 }
 
-/// Checks are never fitted to the output of a tool that failed.
-fn unverified_runs(tester: &mut Tester, text: &[u8]) -> Result<Vec<Note>> {
-    let execution = tester.execution(text)?;
-    let errors = execution.outputs.iter().enumerate().filter_map(|(run, it)| Some((run, it.as_ref()?.as_ref().err()?)));
-    let has_output = (0..execution.outputs.len()).any(|run| execution.output(run).is_some());
-    let note = |(run, error): (usize, &Error)| match error {
-        Error::UnknownSubstitution { .. } | Error::MissingTool { .. } if has_output => {
-            Ok(Note::NotVerified { line: tester.line_of(run), reason: error.to_string() })
+/// The lines that cannot be run here. One that fails is an error: checks are never fitted to a failed tool's output.
+fn unverified_lines(tester: &mut Tester, text: &[u8]) -> Result<Vec<Note>> {
+    let (own, execution) = (tester.execution(tester.test.bytes)?, tester.execution(text)?);
+    let has_run = execution.failures.len() < execution.plan.lines.len();
+    let note = |(index, error): &(usize, Error)| {
+        let line = own.plan.lines[*index].source.number();
+        match error.clone() {
+            Error::UnknownSubstitution { .. } | Error::MissingTool { .. } if has_run => {
+                Ok(Note::NotVerified { line, reason: error.to_string() })
+            }
+            Error::Tool { failure, assumed, .. } => Err(Error::Tool { line, failure, assumed }),
+            other => Err(other),
         }
-        _ => Err(error.clone()),
     };
-    errors.map(note).collect()
+    execution.failures.iter().map(note).collect()
+}
+
+/// The lines of the test that a run's FileCheck reads its checks from, if any: all, or a part for `split-file`.
+fn part_read_by(filecheck: &FileCheck, parts: &[(&str, Range<usize>)], keeps_numbers: bool) -> Option<Part> {
+    if filecheck.checks_the_test() {
+        return Some(Part::WHOLE);
+    }
+    let is_named =
+        |name: &str| filecheck.command.arguments().any(|it| !it.starts_with('-') && Path::new(it).ends_with(name));
+    let named = parts.iter().filter(|(name, _)| filecheck.command.expect == Expect::Success && is_named(name));
+    let (_, indices) = named.max_by_key(|(name, _)| name.len())?;
+    Some(Part {
+        numbers: indices.start + 1..indices.end + 1,
+        lines_before: if keeps_numbers { 0 } else { indices.start },
+    })
 }
 
 /// Nothing if FileCheck objects to something else than where the test's checks match.
 fn mend_once(tester: &mut Tester, bytes: &[u8], rejections: &[Rejection]) -> Result<Option<Mended>> {
     let execution = tester.execution(bytes)?;
     let (plan, text) = (&execution.plan, text_of(bytes));
+    let source = Source::new(bytes);
+    let parts = source.parse(tester.language).parts();
+    let keeps_numbers = plan.commands().any(|command| command.has_flag("leading-lines"));
+    let part = |run: usize| part_read_by(&plan.runs[run].filecheck, &parts, keeps_numbers);
     for &Rejection { run, .. } in rejections {
-        if !plan.runs[run].filecheck.checks_the_test() {
+        if part(run).is_none() {
             return Ok(None);
         } else if execution.output(run).is_some_and(|output| output.trim_ascii().is_empty()) {
             return Err(Error::NoOutput { line: tester.line_of(run) });
         }
     }
-    let own: Vec<usize> = (0..plan.runs.len()).filter(|&run| plan.runs[run].filecheck.checks_the_test()).collect();
-    let outputs: Vec<Option<String>> = own.iter().map(|&run| execution.output(run).map(|it| text_of(it))).collect();
-    let runs = own.iter().zip(&outputs).map(|(&run, output)| Run {
+    let own: Vec<(usize, Part)> = (0..plan.runs.len()).filter_map(|run| Some((run, part(run)?))).collect();
+    let outputs: Vec<Option<String>> =
+        own.iter().map(|(run, _)| execution.output(*run).map(|it| text_of(it))).collect();
+    let runs = own.into_iter().zip(&outputs).map(|((run, part), output)| Run {
+        part,
         line: tester.line_of(run),
         settings: tester.filecheck_settings(&execution, run),
         output: output.as_deref().unwrap_or_default(),
@@ -131,31 +152,4 @@ fn add_edits(all: &mut Vec<Edit>, new: Vec<Edit>) {
 fn may_vary(edit: &Edit) -> bool {
     let suspects = regex!(r"(?-u)[0-9]\.[0-9]{2,}\b|[0-9a-f]{9}|-[0-9a-f]{6}\b|[0-9]:[0-9]{2}:[0-9]|[0-9] ?[mnu]?s\b");
     suspects.find_iter(&edit.after).any(|found| !edit.before.contains(found.as_str()))
-}
-
-/// A `-NOT` that has a word which the compiler no longer prints, as the edits show, can no longer fail.
-fn outdated_exclusions(tester: &mut Tester, proposal: &Proposal) -> Result<Vec<Note>> {
-    fn words(text: &str) -> impl Iterator<Item = &str> {
-        text.split(|c: char| !c.is_alphanumeric() && !"._".contains(c)).filter(|word| word.len() > 3)
-    }
-    let changed = proposal.edits.iter().filter(|edit| edit.kind == EditKind::Changed);
-    let gone: FxHashSet<&str> =
-        changed.flat_map(|edit| words(&edit.before).filter(|word| !edit.after.contains(word))).collect();
-    if gone.is_empty() {
-        return Ok(Vec::new());
-    }
-    let (execution, text) = (tester.execution(&proposal.bytes)?, text_of(&proposal.bytes));
-    let is_printed = |word: &str| {
-        (0..execution.outputs.len())
-            .filter_map(|run| execution.output(run))
-            .any(|it| memchr::memmem::find(it, word.as_bytes()).is_some())
-    };
-    let prefixes = execution.plan.runs.iter().flat_map(|run| run.filecheck.prefixes.clone()).collect();
-    let any_run = Settings { prefixes, ..Settings::of([]) };
-    let note = |(index, line): (usize, &str)| {
-        let check: Check = any_run.check_in(line).filter(|check| check.directive == Directive::Not)?;
-        let word = words(check.pattern.spelling()).find(|word| gone.contains(word) && !is_printed(word))?;
-        Some(Note::OutdatedExclusion { line: index + 1, word: word.into() })
-    };
-    Ok(crate::text::lines_holding(&text, &["-NOT"]).into_iter().filter_map(note).collect())
 }

@@ -1,4 +1,4 @@
-//! `utc mend`: the edits to hand-written checks that their author would make. Only `command.rs` starts processes.
+//! `utc mend`: the edits to hand-written checks that their author would make. `command.rs` has its steps.
 //!
 //! `align` finds the line of output that each check is meant for, `reword` edits one pattern for one line, `doubts`
 //! refuses what must not be taken on trust, and `write` makes lines of the test from the rest.
@@ -8,6 +8,7 @@ mod bytes;
 mod command;
 mod doubts;
 mod exclusions;
+mod outdated;
 mod repair;
 mod reword;
 mod runs;

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::repair::repair;
-use super::runs::{Breakage, Run, Standing};
+use super::runs::{Breakage, Part, Run, Standing};
 use crate::filecheck::{Compiled, Directive, Matcher, Settings};
 
 const LINE: &str = r"( ?(add|load|é|%[ab1-3]|r[12]|0x1f|\[\[|\{\{|[(),:=]|  )){0,6}";
@@ -25,7 +25,7 @@ proptest! {
         options in prop::sample::subsequence(&OPTIONS, 0..3),
     ) {
         let (output, text, settings) = (lines.join("\n") + "\n", checks.join("\n") + "\n", Settings::of(options));
-        let runs = vec![Run { line: 1, settings: settings.clone(), output: &output, standing: Standing::Fails }];
+        let runs = vec![Run { line: 1, part: Part::WHOLE, settings: settings.clone(), output: &output, standing: Standing::Fails }];
         let (generated, evidence) = Default::default();
         let test = Breakage { text: &text, file_name: "t", runs, generated, allows_drops: true, evidence: &evidence };
         if let Some(mended) = repair(&test).ok().filter(|it| !it.edits.is_empty()) {

@@ -139,7 +139,7 @@ impl<'a> Mender<'a> {
         if matcher.trace(&compiled).is_ok() {
             return Ok(None);
         }
-        let sharer = |prefix: &str| settled.iter().copied().find(|&other| self.runs.reads(other, prefix));
+        let sharer = |prefix: &str| settled.iter().copied().find(|&other| self.runs.shares(run, other, prefix));
         let is_generated =
             |index: usize| !draft.lines[index].is_new && self.runs.test.generated.contains(&draft.lines[index].origin);
         let locked = checks.iter().map(|(index, check)| is_generated(*index) || sharer(&check.prefix).is_some());
@@ -167,7 +167,7 @@ impl<'a> Mender<'a> {
         let mut prefixes: Vec<&str> =
             matcher.settings.prefixes.iter().map(String::as_str).filter(|it| sharer(it).is_none()).collect();
         prefixes.sort_by_key(|prefix| {
-            (0..self.runs.test.runs.len()).filter(|&other| self.runs.reads(other, prefix)).count()
+            (0..self.runs.test.runs.len()).filter(|&other| self.runs.shares(run, other, prefix)).count()
         });
         let output = self.runs.test.runs[run].output.lines().collect();
         let mut writer = Writer {

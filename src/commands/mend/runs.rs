@@ -1,5 +1,7 @@
 //! A failing test with the outputs of its RUN lines, and what those that share a check make of it.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashSet;
 
 use super::write::Draft;
@@ -9,9 +11,21 @@ use crate::mending::{Evidence, Reason, Refusal};
 /// A RUN line that gives FileCheck the test's own checks.
 pub struct Run<'a> {
     pub line: usize,
+    pub part: Part,
     pub settings: Settings,
     pub output: &'a str,
     pub standing: Standing,
+}
+
+/// The lines of a test that a FileCheck is given.
+pub struct Part {
+    pub numbers: Range<usize>,
+    /// How much less their numbers are in the file that FileCheck reads.
+    pub lines_before: usize,
+}
+
+impl Part {
+    pub const WHOLE: Self = Self { numbers: 0..usize::MAX, lines_before: 0 };
 }
 
 /// FileCheck's verdict on a run.
@@ -47,15 +61,23 @@ impl<'a> Runs<'a> {
     /// Each with the index of its line.
     pub fn checks<'d>(&self, run: usize, draft: &'d Draft) -> (Vec<(usize, Check<'d>)>, Vec<Compiled>) {
         let matcher = &self.matchers[run];
-        let lines = draft.lines.iter().enumerate();
+        let part = &self.test.runs[run].part;
+        let lines = draft.lines.iter().enumerate().filter(|(_, line)| part.numbers.contains(&line.origin));
         let checks: Vec<_> =
             lines.filter_map(|(index, line)| Some((index, matcher.settings.check_in(&line.text)?))).collect();
-        let compiled = checks.iter().map(|(index, check)| matcher.compile(check, draft.lines[*index].origin)).collect();
+        let compiled = checks
+            .iter()
+            .map(|(index, check)| matcher.compile(check, draft.lines[*index].origin - part.lines_before))
+            .collect();
         (checks, compiled)
     }
 
-    pub fn reads(&self, run: usize, prefix: &str) -> bool {
-        self.test.runs[run].settings.prefixes.iter().any(|it| it == prefix)
+    /// Whether the `other` run reads the checks that `run` has under this prefix.
+    pub fn shares(&self, run: usize, other: usize, prefix: &str) -> bool {
+        let [own, theirs] = [run, other].map(|it| &self.test.runs[it].part.numbers);
+        own.start < theirs.end
+            && theirs.start < own.end
+            && self.test.runs[other].settings.prefixes.iter().any(|it| it == prefix)
     }
 
     /// With what the other run has for the check in the line with this index.
@@ -76,6 +98,7 @@ impl<'a> Runs<'a> {
         let (matcher, (checks, compiled)) = (&self.matchers[run], self.checks(run, draft));
         let passed = matcher.trace(&compiled).ok()?;
         let rows = || checks.iter().zip(&passed).filter(|((_, check), _)| check.directive != Directive::Not);
+        let part = &self.test.runs[run].part;
         let origin = |index: usize| draft.lines[index].origin;
         let changed = rows().filter_map(|((index, check), passed)| {
             let old = matcher.settings.check_in(draft.old(origin(*index)))?;
@@ -84,7 +107,7 @@ impl<'a> Runs<'a> {
             let has_only_grown = old.pattern.spelling().chars().all(|letter| new.any(|it| it == letter));
             (!draft.lines[*index].is_new && !has_only_grown).then_some((origin(*index), line, passed))
         });
-        let removed = draft.removed().iter().filter_map(|&number| {
+        let removed = draft.removed().iter().filter(|it| part.numbers.contains(it)).filter_map(|&number| {
             let previous = rows().rfind(|((index, _), _)| origin(*index) < number).map(|(_, it)| it);
             let next = rows().find(|((index, _), _)| origin(*index) > number).map(|(_, it)| it);
             let end = next.map_or(matcher.input.text().len(), |it| it.found.range.start);
@@ -92,8 +115,9 @@ impl<'a> Runs<'a> {
         });
         changed.chain(removed).find_map(|(number, within, passed)| {
             let old = matcher.settings.check_in(draft.old(number))?;
-            let other = (0..self.test.runs.len()).find(|&other| other != run && self.reads(other, &old.prefix))?;
-            let found = matcher.find(&matcher.compile(&old, number), within, &passed.variables)?;
+            let other =
+                (0..self.test.runs.len()).find(|&other| other != run && self.shares(run, other, &old.prefix))?;
+            let found = matcher.find(&matcher.compile(&old, number - part.lines_before), within, &passed.variables)?;
             let reason = Reason::Disagreement { other_run: self.test.runs[other].line, other_line: None };
             Some(self.refusal(run, number, reason, &[matcher.input.line_at(found.range.start)]))
         })

@@ -139,7 +139,7 @@ impl Writer<'_> {
         let (matcher, input) = (self.subject.matcher, &self.subject.matcher.input);
         let check_of = |row: &Row| &self.checks[row.step.check].1;
         let model = *neighbours.iter().find(|row| check_of(row).directive == Directive::Next).unwrap_or(&neighbours[1]);
-        let (like, origin) = (check_of(model), self.subject.checks[model.step.check].line);
+        let (like, origin) = (check_of(model), self.draft.lines[self.checks[model.step.check].0].origin);
         let is_theirs = |prefix: &&&str| {
             neighbours
                 .iter()
@@ -152,8 +152,12 @@ impl Writer<'_> {
             like.pattern.spelling().trim().contains('\t') || like.pattern.spelling().trim().contains("  ");
         let new_text =
             |range: Range<usize>| if keeps_blanks { self.as_written(line, range) } else { &input.text()[range] };
-        let place =
-            Place { directive: Directive::Next, line: origin, is_new: true, variables: &neighbours[1].step.variables };
+        let place = Place {
+            directive: Directive::Next,
+            line: self.subject.checks[model.step.check].line,
+            is_new: true,
+            variables: &neighbours[1].step.variables,
+        };
         let mut wording = Wording::of_new(range.clone());
         // FileCheck would find it in what the previous check leaves of its line.
         if input
