@@ -3,7 +3,7 @@
   description: Regenerates the checks of LLVM and Clang tests that have a header.
   entry: utc update --update-only
   language: rust
-  files: &tests \.(ll|mir|s|txt|c|cc|cpp|cxx|cppm|cl|clcpp|cu|hip|hlsl|m|mm)$
+  files: &tests \.(ll|mir|mlir|s|txt|test|yaml|td|c|cc|cpp|cxx|cppm|cl|clcpp|cu|hip|hlsl|m|mm)$
   # utc uses every core by itself.
   require_serial: true
 - id: utc-check

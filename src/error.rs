@@ -67,6 +67,10 @@ pub enum Error {
     Unmendable(Box<Refusal>),
     #[error("{}", if *has_tried { "FileCheck rejects the mended checks" } else { "FileCheck fails, and not in a way that an edit to the test's checks would mend" })]
     NotMended { line: usize, failure: ToolFailure, has_tried: bool },
+    #[error("the RUN line's output varies from run to run in more than its numbers\n  once: {}\n  then: {}", lines[0], lines[1])]
+    OutputVaries { line: usize, lines: [String; 2] },
+    #[error("the RUN line prints {count} lines in no format that utc knows, and it checks at most {limit} of those")]
+    TooMuchText { line: usize, count: usize, limit: usize },
     #[error("the merge conflict holds more than generated checks")]
     MergeConflict { line: usize },
     #[error("the checks keep changing from one update to the next")]
@@ -165,6 +169,8 @@ impl Error {
             | Self::NotAlone { line, .. }
             | Self::Varies { line, .. }
             | Self::NotMended { line, .. }
+            | Self::OutputVaries { line, .. }
+            | Self::TooMuchText { line, .. }
             | Self::WouldLoseCheck { line }
             | Self::WouldFail { line, .. }
             | Self::NoChecks { line, .. }
@@ -209,7 +215,7 @@ impl Error {
                 format!("pass `--kind {kind} --tool {tool}`, or list the tool under [tools] in utc.toml")
             }
             Self::UnknownOutput { .. } | Self::ExpectsFailure { .. } => {
-                "keep its checks by hand; `utc mend` repairs them when they fail".into()
+                "keep its checks by hand, as `utc mend` repairs them when they fail; or check every line with --kind text".into()
             }
             Self::DependsOnPath { .. } => {
                 "give the tool the test as `< %s`, or hide the lines that differ with --filter-out".into()
@@ -231,7 +237,7 @@ impl Error {
                 assumed.join("`, `")
             ),
             Self::NoOutput { .. } => "look for a missing `-o -` or `2>&1`, or a stray `-disable-output`".into(),
-            Self::Unattributable { .. } => "move the block to a hand-written test".into(),
+            Self::Unattributable { .. } => "pass --kind asm to check the output as a whole".into(),
             Self::SharedWithHandWritten { .. } => "give that prefix to this RUN line alone".into(),
             Self::Bitcode { .. } => "add -S to the RUN line".into(),
             Self::Conflicts(conflicts) => format!(
@@ -259,7 +265,10 @@ impl Error {
             }
             Self::NoChecks { .. } => "write a check for it by hand, and update again".into(),
             Self::MergeConflict { .. } => "resolve it by hand, then update again".into(),
-            Self::Unsettled => "hide output that varies with --filter-out or --replace-value-regex".into(),
+            Self::TooMuchText { .. } => "choose the lines that matter with --filter or --filter-out".into(),
+            Self::Unsettled | Self::OutputVaries { .. } => {
+                "hide output that varies with --filter-out or --replace-value-regex".into()
+            }
             Self::EditedMeanwhile => "nothing was written; update it again".into(),
             Self::Panic(_) | Self::WouldLoseText { .. } => {
                 "this is a bug in utc; please report it with the test".into()

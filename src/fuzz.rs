@@ -80,6 +80,10 @@ impl Tools for Parrot<'_> {
         Ok(None)
     }
 
+    fn output_again(&self, _: usize) -> Result<Option<String>> {
+        Ok(None)
+    }
+
     fn memo(&self) -> &Memo {
         &self.memo
     }

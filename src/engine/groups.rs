@@ -95,8 +95,12 @@ impl<'a> Sorter<'a> {
             let own_kind = self.kinds[run];
             let suits = |group: &Group| own_kind.is_some_and(|own| group.kind.serves(own));
             let is_configured = self.has_configured_tool(run);
+            let is_served = groups.iter().any(suits);
             let takes_up = |group: &Group| {
                 let about = group.kind.about();
+                if group.kind.script_name().is_none() {
+                    return suits(group) || (!is_served && self.is_claimed_by(run, group.kind));
+                }
                 (is_configured && suits(group)) || about.script.takes_up(plan, run, about.tool, &group.options, release)
             };
             // Where one tool serves two headers, the output tells which is meant.
@@ -113,8 +117,10 @@ impl<'a> Sorter<'a> {
                         Some(index) => index,
                         None if is_new && self.tester.request.kind.is_some() => continue,
                         None => {
-                            groups.push(self.further_group(kind, is_new, groups.first())?);
-                            groups.len() - 1
+                            let group = self.further_group(kind, is_new, groups.first())?;
+                            let known = groups.iter().position(|known| known.kind == group.kind);
+                            groups.extend(known.is_none().then_some(group));
+                            known.unwrap_or(groups.len() - 1)
                         }
                     }
                 }
@@ -128,6 +134,12 @@ impl<'a> Sorter<'a> {
         self.leave_out_shared_prefixes(&mut groups)?;
         groups.iter_mut().for_each(|group| repairs.add_options(group.kind.about().repairs, &mut group.options));
         Ok(groups)
+    }
+
+    /// A kind of our own takes a run that is not of its kind if `--kind` says so, or once did.
+    fn is_claimed_by(&self, run: usize, kind: Kind) -> bool {
+        let candidate = self.candidates[run].as_ref().filter(|it| it.run.filecheck.checks_the_test());
+        candidate.is_some_and(|candidate| self.tester.request.kind == Some(kind) || kind.recognizes(candidate))
     }
 
     /// A project that tells `utc` about its own tool wants it treated as opt or llc is, whatever upstream makes of it.
@@ -153,7 +165,7 @@ impl<'a> Sorter<'a> {
                 let settings: Vec<Setting> = header.settings()?.into_iter().filter(|it| kind.takes(it)).collect();
                 let options = self.with_command_line(Options::default(), kind)?.with(&settings)?;
                 groups.push(Group {
-                    kind,
+                    kind: kind.for_options(&options),
                     header: HeaderOf::Existing(header.clone()),
                     options,
                     header_settings: settings,
@@ -186,8 +198,14 @@ impl<'a> Sorter<'a> {
                 self.with_command_line(Options::for_new_test(self.tester.request.release()).with(configured)?, kind)?
             }
         };
-        let header = if is_new { HeaderOf::New } else { HeaderOf::None };
-        Ok(Group { kind, header, options, header_settings: Vec::new(), members: Vec::new() })
+        let header = if is_new || kind.script_name().is_none() { HeaderOf::New } else { HeaderOf::None };
+        Ok(Group {
+            kind: kind.for_options(&options),
+            header,
+            options,
+            header_settings: Vec::new(),
+            members: Vec::new(),
+        })
     }
 
     /// Nothing for a run that a `||` passed over, or whose output upstream stops at.

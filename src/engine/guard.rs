@@ -149,6 +149,7 @@ fn check_text_is_kept(tester: &Tester, old: &[u8], Proposal { bytes: new, licenc
         return check_only_checks_differ(&old, &new, &prefixes);
     }
     let dead = licence.removes_dead_checks.then(|| OldChecks::new(&old, tester.kind.about().arrangement, |_| Some("")));
+    let banner = crate::syntax::mlir::banner_lines(&old);
     let may_go = |index: usize, line: &Line| {
         let is_dead = || dead.as_ref().is_some_and(|old| old.is_generated(index));
         let is_check =
@@ -156,6 +157,7 @@ fn check_text_is_kept(tester: &Tester, old: &[u8], Proposal { bytes: new, licenc
         let is_filler = matches!(line.code(), "" | ";" | ";." | "//" | "//." | "#" | "#.");
         line.prefix().is_some_and(is_check)
             || is_filler
+            || banner.contains(&index)
             || line.text.contains(NOTE)
             || line.text.ends_with(TRAILER_NOTE)
     };

@@ -9,7 +9,7 @@ use crate::syntax::{FORMAT_VERSION, HeaderEdit, NOTE, OWN_COMMAND, TestFile};
 /// Upstream writes its header on the first line, and drops every other that starts as its own does.
 pub fn header_edits(file: &TestFile, groups: &[Group], release: Release) -> Vec<HeaderEdit> {
     let mut edits = Vec::new();
-    let mut stale = file.header_like_lines(groups[0].kind.header_marker(file.language));
+    let mut stale = file.header_like_lines(groups[0].kind.header_marker(file));
     // Upstream reads only the first header, so ours take the topmost places.
     let is_written = |group: &&Group| group.has_own_header() || !matches!(group.header, HeaderOf::None);
     let (mut places, mut written): (Vec<&HeaderOf>, Vec<&Group>) =
@@ -19,7 +19,7 @@ pub fn header_edits(file: &TestFile, groups: &[Group], release: Release) -> Vec<
         places.sort_by_key(|place| if let HeaderOf::Existing(header) = place { Some(header.line) } else { None });
     }
     for (place, group) in places.into_iter().zip(written) {
-        let (marker, script) = (group.kind.header_marker(file.language), &group.kind.about().script);
+        let (marker, script) = (group.kind.header_marker(file), &group.kind.about().script);
         match place {
             HeaderOf::New | HeaderOf::None => edits.push(HeaderEdit::Insert(header_line(marker, group))),
             HeaderOf::Existing(_) if script.header_needs_checks && groups.iter().all(|it| it.members.is_empty()) => {}

@@ -93,6 +93,9 @@ impl Rewrite<'_> {
         }
         draft.fates.push(keeper.settle(&mut layout)?);
         let emptied = layout.emptied_prefixes();
+        if arrangement == Arrangement::InOrder {
+            layout.keep_aims();
+        }
         let left_alone = self.runs_to_leave_alone(&filled, &replaced, &emptied);
         if !left_alone.is_empty() {
             return Ok(Rewritten::LeftAlone(left_alone));

@@ -63,11 +63,13 @@ impl<'a> Tester<'a> {
         if let Some(header) = preamble.headers.iter().find(|header| Kind::of_header(header).is_some_and(runs_clang)) {
             options = options.with(&header.settings()?)?;
         }
+        let is_upstreams = request.kind.or(Kind::of_test(&preamble)).is_some_and(|kind| kind.script_name().is_some());
+        let usual = if is_upstreams { kind.about().language } else { Language::usual_for(test.bytes) };
         Ok(Self {
             request,
             test,
             kind,
-            language: Language::of(test.path, Some(kind.about().language)),
+            language: Language::of(test.path, Some(usual)),
             verifier: Verifier::default(),
             runs_every_line: false,
             clang_arguments: options.clang_args,

@@ -48,6 +48,12 @@ impl Tools for ToolsFor<'_> {
         Ok(self.runner.start(commands, plan.number(run), &state)?.stream(&[], sink)?.failure)
     }
 
+    fn output_again(&self, run: usize) -> Result<Option<String>> {
+        let executed =
+            self.memo.get(("again", &self.execution.text), || Ok(self.runner.execute(&self.execution.plan)))?;
+        Ok(executed.outputs[run].as_ref().and_then(|output| output.as_ref().ok()).map(|output| decoded(output).into()))
+    }
+
     fn memo(&self) -> &Memo {
         self.memo
     }

@@ -91,6 +91,17 @@ impl<'a> Pattern<'a> {
         self.pieces().any(|piece| !matches!(piece, Piece::Text(_) | Piece::Regex(_)))
     }
 
+    /// The text alone, without blanks: the same for two spellings of a check with different variables and wildcards.
+    pub fn skeleton(&self) -> String {
+        let texts = self.pieces().filter_map(|piece| if let Piece::Text(text) = piece { Some(text) } else { None });
+        texts.flat_map(str::split_whitespace).collect()
+    }
+
+    /// The text with `…` for all else.
+    pub fn outline(&self) -> String {
+        self.pieces().map(|piece| if let Piece::Text(text) = piece { text } else { "…" }).collect()
+    }
+
     pub fn anything() -> Self {
         Self::from_iter([Piece::Regex(".*")])
     }

@@ -46,6 +46,14 @@ impl About {
         also_serves: &[],
         script: Script::USUAL,
     };
+
+    /// For a kind that no script of upstream's writes.
+    pub const OWN: Self = Self {
+        language: Language::Other,
+        arrangement: Arrangement::InOrder,
+        script: Script { takes_common_options: false, ..Script::USUAL },
+        ..Self::USUAL
+    };
 }
 
 /// Groups of the common options, by what a kind must have for them to take effect.
@@ -82,7 +90,7 @@ impl Candidate<'_> {
 
     /// The tool is given IR or MIR that the test spells out.
     pub(super) fn compiles_ir(&self) -> bool {
-        self.must_succeed() && !self.is_from_clang() && self.file.language != Language::C
+        self.must_succeed() && !self.is_from_clang() && !matches!(self.file.language, Language::C | Language::Mlir)
     }
 
     pub(super) fn is_from_opt_or_llc(&self, looks: Looks) -> bool {
@@ -98,6 +106,11 @@ pub trait Format: Sync {
 
     /// How to read the output of a run that this kind's header has taken up, if it can be read at all.
     fn reader(&self, run: &Candidate, options: &Options) -> Option<Reader>;
+
+    /// The name of the kind that takes a test over from this one, if these options ask for what only it writes.
+    fn heir(&self, _: &Options) -> Option<&'static str> {
+        None
+    }
 
     /// The test's lines, with a slot wherever checks go.
     fn layout<'a>(&self, placement: &Placement<'a>) -> Layout<'a>;

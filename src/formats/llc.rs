@@ -30,6 +30,7 @@ impl Format for Llc {
                 "no_x86_scrub_mem_shuffle",
                 "tool",
                 "default-march",
+                "check-data",
             ],
             repairs: &[Repair::IncludeGeneratedFuncs],
             also_serves: &["mir"],
@@ -61,6 +62,10 @@ impl Format for Llc {
         })
     }
 
+    fn heir(&self, options: &Options) -> Option<&'static str> {
+        options.check_data.map(|_| "asm")
+    }
+
     fn layout<'a>(&self, placement: &Placement<'a>) -> Layout<'a> {
         syntax::ir::layout(placement, false)
     }
@@ -81,7 +86,7 @@ impl Format for Llc {
     }
 }
 
-fn triple<'a>(run: &Candidate<'a>, options: &'a Options) -> Option<&'a str> {
+pub fn triple<'a>(run: &Candidate<'a>, options: &'a Options) -> Option<&'a str> {
     let command = run.run.tool().filter(|tool| tool.tool() == "llc").or(run.run.producers.last())?;
     let declared = |line: &syntax::Line<'a>| line.code().strip_prefix("target triple")?.trim_start().strip_prefix('=');
     let in_source = || run.file.lines.iter().find_map(declared).map(|value| unquoted(value.trim()));
@@ -89,6 +94,6 @@ fn triple<'a>(run: &Candidate<'a>, options: &'a Options) -> Option<&'a str> {
     let known = ["amdgcn", "r600", "mips", "nvptx64", "sparc", "hexagon", "ve"];
     let architecture = command.option("march").or(options.default_march.as_deref());
     let by_architecture = architecture.map(|name| known.into_iter().find(|it| name.starts_with(it)).unwrap_or("x86"));
-    let named = command.option("mtriple").or(command.option("triple")).or_else(in_source);
+    let named = command.option("mtriple").or(command.option("triple")).or(command.option("target")).or_else(in_source);
     named.or(by_architecture).or_else(|| run.targets.default_triple())
 }

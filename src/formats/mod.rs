@@ -1,6 +1,7 @@
 //! A module for each kind of output, behind one trait and one list. Nothing else asks which kind a test is. No I/O.
 
 mod analyze;
+mod any_asm;
 mod asm;
 mod cc;
 mod format;
@@ -12,8 +13,10 @@ mod looks;
 mod mc;
 mod mca;
 mod mir;
+mod mlir;
 mod opt;
 mod registry;
+mod text;
 mod tools;
 mod upstream;
 mod value_tracking;

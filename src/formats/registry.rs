@@ -4,10 +4,11 @@ use clap::builder::PossibleValue;
 
 use super::format::{Candidate, Format};
 use crate::options::{Options, Setting, common_options};
-use crate::syntax::{Header, Language, Preamble};
+use crate::syntax::{Header, Preamble, TestFile};
 
 /// The first that recognises a run gets it.
 static KINDS: &[Kind] = &[
+    Kind(&super::mlir::Mlir),
     Kind(&super::opt::Opt),
     Kind(&super::cc::Cc),
     Kind(&super::llc::Llc),
@@ -17,6 +18,19 @@ static KINDS: &[Kind] = &[
     Kind(&super::mca::Mca),
     Kind(&super::mc::Mc),
     Kind(&super::llubi::Llubi),
+    Kind(&super::any_asm::AnyAsm),
+    Kind(&super::text::Text),
+];
+
+/// Those of the common options that the kinds of our own have.
+const OWN_OPTIONS: [&str; 7] = [
+    "filter",
+    "filter-out",
+    "filter-out-after",
+    "enable",
+    "disable",
+    "replace-value-regex",
+    "no-generate-body-for-unused-prefixes",
 ];
 
 /// A kind of generated test.
@@ -44,6 +58,11 @@ impl Kind {
         preamble.headers.iter().find_map(Self::of_header)
     }
 
+    /// The kind that writes the checks that these options ask for.
+    pub fn for_options(self, options: &Options) -> Self {
+        self.heir(options).and_then(|heir| Self::all().find(|kind| kind.about().name == heir)).unwrap_or(self)
+    }
+
     /// The script of upstream's that writes this kind, if any does.
     pub fn script_name(self) -> Option<&'static str> {
         Some(self.about().script.name).filter(|name| !name.is_empty())
@@ -54,15 +73,20 @@ impl Kind {
         self == other || self.about().also_serves.contains(&other.about().name)
     }
 
-    pub fn header_marker(self, language: Language) -> &'static str {
-        self.about().marker.unwrap_or(language.marker())
+    pub fn header_marker(self, file: &TestFile) -> &'static str {
+        self.about().marker.unwrap_or(if self.script_name().is_some() {
+            file.language.marker()
+        } else {
+            file.own_marker()
+        })
     }
 
     /// In the order in which a header lists them.
     pub fn option_names(self) -> impl Iterator<Item = &'static str> {
         let about = self.about();
         let common = common_options().filter(|_| about.script.takes_common_options);
-        about.options.iter().copied().chain(["check-line-ends"]).chain(common)
+        let own = OWN_OPTIONS.into_iter().filter(move |_| self.script_name().is_none());
+        about.options.iter().copied().chain(["check-line-ends"]).chain(common).chain(own)
     }
 
     /// One command line may update tests of several kinds.
@@ -81,7 +105,7 @@ impl Kind {
 /// The kind that a test is taken for where it must have one.
 impl Default for Kind {
     fn default() -> Self {
-        KINDS[0]
+        Self(&super::opt::Opt)
     }
 }
 

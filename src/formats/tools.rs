@@ -38,6 +38,9 @@ pub trait Tools: Sync {
         sink: &mut dyn FnMut(Option<&[u8]>),
     ) -> Result<Option<ToolFailure>>;
 
+    /// What the run prints when the whole script runs once more, if it then succeeds.
+    fn output_again(&self, run: usize) -> Result<Option<String>>;
+
     fn memo(&self) -> &Memo;
 }
 

@@ -82,7 +82,10 @@ fn close(check: &mut Check, lines: &[&str], demands: Demands, ends_line: bool) {
 
     let mut closed = Pattern::default();
     match before[0] {
-        _ if check.directive == Directive::Same => closed.push(Piece::Text(indentation(own))),
+        // FileCheck takes the end of the last match for the start of a line.
+        _ if check.directive == Directive::Same => {
+            [Piece::Regex("^"), Piece::Text(indentation(own))].into_iter().for_each(|piece| closed.push(piece))
+        }
         _ if before.contains(&Beyond::Text) => {
             let start =
                 check.pattern.pieces().next().filter(|it| matches!(it, Piece::Regex(it) if it.starts_with('^')));

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::block::Block;
 use super::reading::{Reading, escaped};
-use super::scrub::replace_values;
+use super::scrub::{as_patterns, replace_values};
 use super::unit::{Listing, Unit};
 use super::upstream::Habits;
 use super::variables::Variables;
@@ -25,6 +25,8 @@ pub struct Notation {
     /// Whether a variable's name is one that global values get.
     pub is_reserved: fn(&str) -> bool,
     pub upstream: Habits,
+    /// No script of upstream's knows it, so its output is always made safe for FileCheck before it is read.
+    pub is_own: bool,
 }
 
 impl Notation {
@@ -38,9 +40,15 @@ impl Notation {
         shares_variables: true,
         is_reserved: |_| false,
         upstream: Habits::USUAL,
+        is_own: false,
     };
 
+    pub const OWN: Self = Self { is_own: true, ..Self::PLAIN };
+
     pub fn listing(&self, output: &str, reading: Reading) -> Result<Listing> {
+        if self.is_own {
+            return (self.read)(&as_patterns(output, reading.options)?, Reading { is_verbatim: true, ..reading });
+        }
         let escapes = reading.is_verbatim || (reading.release.escapes_filecheck_syntax() && self.upstream.escapes);
         let mut listing = (self.read)(&if escapes { escaped(output) } else { Cow::Borrowed(output) }, reading)?;
         if reading.is_verbatim || self.upstream.replaces_values {

@@ -1,6 +1,9 @@
 //! What is done to a function's body before it is checked: filters, whitespace and `--replace-value-regex`.
 
+use std::borrow::Cow;
+
 use super::body::Body;
+use super::reading::escaped;
 use super::unit::Unit;
 use crate::error::Result;
 use crate::filecheck::Piece;
@@ -28,6 +31,14 @@ pub fn kept_by_filters(body: &str, options: &Options) -> Result<Vec<bool>> {
     Ok(verdicts)
 }
 
+/// Whether the filters keep each of these lines.
+pub fn kept_lines(lines: &[&str], options: &Options) -> Result<Vec<bool>> {
+    let mut verdicts =
+        if options.filters.is_empty() { Vec::new() } else { kept_by_filters(&lines.join("\n"), options)? };
+    verdicts.resize(lines.len(), options.filters.is_empty());
+    Ok(verdicts)
+}
+
 pub fn filtered(body: Body, options: &Options) -> Result<Body> {
     if options.filters.is_empty() {
         return Ok(body);
@@ -50,6 +61,21 @@ pub fn push_squeezed(text: &str, result: &mut String) {
         }
     }
     result.push_str(&text[start..]);
+}
+
+/// A line of assembly with single blanks, and two spaces for any indentation.
+pub fn with_plain_indentation(line: &str) -> String {
+    let mut result = String::from(if line.starts_with(BLANKS) { "  " } else { "" });
+    push_squeezed(line.trim_start_matches(BLANKS), &mut result);
+    result
+}
+
+/// A line that ends in a digit is tied to its end, or else `size 1` would do for `size 12`. `printed` is its output.
+pub fn with_whole_number(mut pattern: String, printed: &str) -> String {
+    if printed.ends_with(|c: char| c.is_ascii_digit()) && pattern.ends_with(|c: char| c.is_ascii_digit()) {
+        pattern += &Piece::Regex("$").to_string();
+    }
+    pattern
 }
 
 /// `--replace-value-regex`: text that a regex matches is checked by that regex, with its groups made literal.
@@ -84,6 +110,25 @@ pub fn replace_values(unit: &mut Unit, options: &Options) -> Result<()> {
 /// The name of a function whose `symbol` needs quotes. Upstream sees no such function, so it has no say in this.
 pub fn quoted_function_name(symbol: &str, options: &Options) -> Result<String> {
     options.replace_value_regex.iter().try_fold(symbol.to_owned(), |name, pattern| replaced(pattern, &name))
+}
+
+/// An output with FileCheck's syntax escaped, and with `--replace-value-regex` applied. It keeps its lines.
+pub fn as_patterns<'t>(output: &'t str, options: &Options) -> Result<Cow<'t, str>> {
+    let mut text = escaped(output);
+    // A regex cannot follow a brace, as FileCheck would take the first two of the three for its start.
+    if text.contains("{{{") {
+        text = text.replace("{{{", r"{{\{").into();
+    }
+    for pattern in &options.replace_value_regex {
+        let mut groups: Vec<Vec<String>> = pattern.find_all(&text)?.into_iter().map(|found| found.groups).collect();
+        groups.sort();
+        groups.dedup();
+        for groups in groups {
+            let specific = with_literal_groups(pattern, &groups)?;
+            text = text.lines().map(|line| replaced(&specific, line)).collect::<Result<Vec<_>>>()?.join("\n").into();
+        }
+    }
+    Ok(text)
 }
 
 fn with_literal_groups(pattern: &UserRegex, groups: &[String]) -> Result<UserRegex> {

@@ -64,6 +64,10 @@ impl<'a> Renamer<'a> {
         self.new.push(shape);
     }
 
+    pub fn add_new_pattern(&mut self, pattern: &'a Pattern) {
+        self.add_new_line(pattern.spelling(), variables_in(pattern));
+    }
+
     /// With `takes_in_labels`, a block's `label %` and `:` count as part of its variable, as they do in a new line.
     pub fn add_old_line(&mut self, pattern: &'a Pattern, takes_in_labels: bool) {
         let (line, mut at) = (pattern.spelling(), 0);

@@ -1,7 +1,7 @@
 //! Writes options as a header records them.
 
 use super::table::{Effect, SPECS};
-use super::values::{FilterAction, Globals, Options};
+use super::values::{Data, FilterAction, Globals, Options};
 use super::words::{bare_if_possible, quoted};
 
 impl Options {
@@ -28,6 +28,7 @@ impl Options {
                     Globals::Smart => vec!["smart".into()],
                     Globals::None => vec!["none".into()],
                 }),
+                Effect::Data => self.check_data.map(|data| vec![if data == Data::All { "all" } else { "used" }.into()]),
                 Effect::Version => (self.version() != 1).then(|| vec![self.version().to_string()]),
                 Effect::Filter(FilterAction::Keep) => {
                     words.extend(self.filter_words());

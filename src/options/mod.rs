@@ -10,4 +10,4 @@ mod words;
 pub use table::{Setting, arguments, common_options, option_named, parse_settings, settings_of};
 pub use timeline::Timeline;
 pub use user_regex::UserRegex;
-pub use values::{FilterAction, Globals, Options};
+pub use values::{Data, FilterAction, Globals, Options};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use clap::{Arg, ArgAction, ArgMatches, Command};
 
 use super::user_regex::UserRegex;
-use super::values::{Filter, FilterAction, Globals, Options};
+use super::values::{Data, Filter, FilterAction, Globals, Options};
 use super::words::{bare_if_possible, split_words};
 use crate::error::{Error, Result};
 
@@ -20,6 +20,7 @@ pub(super) enum Effect {
     Filter(FilterAction),
     ClangArgs,
     Globals,
+    Data,
     Version,
     /// Options of upstream's that some old headers hold, and that say nothing about the checks.
     Ignored,
@@ -68,6 +69,7 @@ pub(super) const SPECS: &[Spec] = &[
     flag("print-fixed-stack", |o| &mut o.print_fixed_stack, "Check each machine function's fixedStack"),
     flag("unique", |o| &mut o.unique, "Remove repeated instructions"),
     flag("sort", |o| &mut o.sort, "Sort the instructions"),
+    spec("check-data", Effect::Data, "In assembly, also check the constant pools and jump tables that functions use, or all data"),
     flag("check-line-ends", |o| &mut o.check_line_ends, "Also check that nothing precedes or follows each check on its line"),
     spec("filter", Effect::Filter(FilterAction::Keep), "Check only lines that match; the first filter that matches decides"),
     spec("filter-out", Effect::Filter(FilterAction::Drop), "Do not check lines that match"),
@@ -103,6 +105,7 @@ impl Spec {
                 .num_args(0..=1)
                 .default_missing_value("all")
                 .value_parser(["none", "smart", "all"]),
+            Effect::Data => argument.value_name("WHICH").value_parser(["used", "all"]),
             Effect::Version => argument.value_name("N").allow_negative_numbers(true),
         }
     }
@@ -143,6 +146,7 @@ impl Setting {
                     _ => Globals::All,
                 });
             }
+            Effect::Data => options.check_data = Some(if value == "all" { Data::All } else { Data::Used }),
             Effect::Version => options.set_version(value)?,
             Effect::Ignored => {}
         }

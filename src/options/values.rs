@@ -14,6 +14,14 @@ pub enum Globals {
     All,
 }
 
+/// What is checked of assembly outside its functions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Data {
+    /// The constant pools and jump tables that a function refers to.
+    Used,
+    All,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FilterAction {
     Keep,
@@ -60,6 +68,7 @@ pub struct Options {
     pub unique: bool,
     pub sort: bool,
     pub check_line_ends: bool,
+    pub check_data: Option<Data>,
 }
 
 impl Options {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::shape::{Mention, Shapes};
 use crate::filecheck::{Check, Directive};
 use crate::lit::named_prefixes;
-use crate::syntax::{Keyword, ScriptLine, labelled_function, script_of};
+use crate::syntax::{Keyword, ScriptLine, labelled_function, name_in_label, script_of};
 use crate::text::{consists_of, is_word, lines_with_offsets};
 
 pub const GLOBALS: &str = "(globals)";
@@ -107,6 +107,9 @@ impl<'a> Side<'a> {
             let first_mention = self.mentions.len();
             let shape = shapes.add(&check.pattern, pattern, &mut self.mentions);
             let mut opens = match check.directive {
+                Directive::Label if ["sym_name = ", "':", ">:"].iter().any(|it| pattern.contains(it)) => {
+                    Some(name_in_label(pattern))
+                }
                 Directive::Label => Some(labelled_function(pattern).map_or(pattern, |(name, _)| name)),
                 Directive::Plain if pattern.starts_with("define") => labelled_function(pattern).map(|(name, _)| name),
                 _ => (follows_separator && !pattern.starts_with("Function Attrs")).then_some(GLOBALS),

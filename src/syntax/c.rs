@@ -50,7 +50,7 @@ pub fn layout<'a>(placement: &Placement<'a>) -> Layout<'a> {
 }
 
 /// A comment cannot go inside a string, or after a line that a backslash continues.
-fn start_of_logical_line(file: &TestFile, line: usize) -> usize {
+pub(super) fn start_of_logical_line(file: &TestFile, line: usize) -> usize {
     let continues = |index: usize| {
         let above = &file.lines[index - 1];
         file.lines[index].context.starts_in_string || (above.text.ends_with('\\') && !above.code().starts_with(MARKER))

@@ -54,8 +54,8 @@ pub fn without_conflict_markers(bytes: &[u8], language: Language, arrangement: A
         _ if old.place(index) == Place::Trailer => true,
         Some(prefix) => old.is_generated(index) && words.contains(&prefix),
         None => {
-            matches!(line.code(), ";" | ";." | "//" | "//.")
-                || (line.code().is_empty() && arrangement == Arrangement::AtEnd)
+            matches!(line.code(), ";" | ";." | "//" | "//." | "#")
+                || (line.code().is_empty() && matches!(arrangement, Arrangement::AtEnd | Arrangement::InOrder))
         }
     };
     let mut lines = file.lines.iter().enumerate().zip(conflicts);

@@ -33,6 +33,14 @@ impl<'a> TestFile<'a> {
         script_of(self.text)
     }
 
+    /// What starts a comment. Where the language has no one marker, the RUN lines show which the tools take.
+    pub fn own_marker(&self) -> &'static str {
+        let is_open = matches!(self.language, Language::Assembly | Language::Encodings | Language::Other);
+        let run_line = self.lines.iter().filter(|_| is_open).find(|line| line.text.contains("RUN:"));
+        let marker = run_line.and_then(|line| ["//", "#", ";"].into_iter().find(|it| line.code().starts_with(it)));
+        marker.unwrap_or(self.language.marker())
+    }
+
     /// The lines that a compiler reads, with their indices. An update never adds, drops or moves one past another.
     pub fn code_lines(&self) -> impl Iterator<Item = (usize, &Line<'a>)> {
         self.lines.iter().enumerate().filter(|(_, line)| !self.language.is_comment_or_blank(line))

@@ -41,6 +41,15 @@ fn split_pattern_name(text: &str) -> (&str, &str) {
     text.split_at(text.len() - rest.len())
 }
 
+/// What a label of one of our own formats is about, or else all of it.
+pub fn name_in_label(pattern: &str) -> &str {
+    let pattern = without_line_ends(pattern).trim();
+    let between = |start: &str, end: char| Some(pattern.split_once(start)?.1.split_once(end)?.0);
+    let symbol = || Some(plain_name(split_ir_name(pattern.split_once('@')?.1).0)).filter(|name| !name.is_empty());
+    let quoted = || between("'", '\'').or_else(|| between("<", '>').filter(|_| pattern.ends_with(">:")));
+    between("sym_name = \"", '"').or_else(symbol).or_else(quoted).unwrap_or(pattern.trim_end_matches(':'))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

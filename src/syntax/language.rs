@@ -13,6 +13,9 @@ pub enum Language {
     Assembly,
     /// Bytes for a disassembler.
     Encodings,
+    Mlir,
+    /// Any other in which a comment starts with `#`, `//` or `;`.
+    Other,
 }
 
 impl Language {
@@ -21,6 +24,7 @@ impl Language {
         match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
             "ll" => Self::Ir,
             "mir" => Self::Mir,
+            "mlir" | "cir" | "fir" => Self::Mlir,
             _ if usual == Some(Self::C) => Self::C,
             "s" | "asm" => Self::Assembly,
             "txt" => Self::Encodings,
@@ -30,13 +34,25 @@ impl Language {
         }
     }
 
+    /// That of a test whose extension and header do not tell: IR, if its RUN lines are comments of IR.
+    pub fn usual_for(test: &[u8]) -> Self {
+        use bstr::ByteSlice;
+        let run_line = test.lines().find(|line| line.contains_str("RUN:"));
+        if run_line.is_none_or(|line| line.trim_ascii_start().starts_with(b";")) { Self::Ir } else { Self::Other }
+    }
+
     /// What starts a comment at the top level of the file.
     pub fn marker(self) -> &'static str {
         match self {
             Self::Ir => ";",
-            Self::Mir | Self::Encodings => "#",
-            Self::C | Self::Assembly => "//",
+            Self::Mir | Self::Encodings | Self::Other => "#",
+            Self::C | Self::Assembly | Self::Mlir => "//",
         }
+    }
+
+    /// Whether checks that stand above a line are indented as it is.
+    pub fn indents_checks(self) -> bool {
+        matches!(self, Self::Mlir | Self::C)
     }
 
     pub fn is_comment_or_blank(self, line: &Line) -> bool {
@@ -45,8 +61,10 @@ impl Language {
             || match self {
                 Self::Ir => code.starts_with(';'),
                 Self::Mir => code.starts_with([';', '#']),
-                Self::C => code.starts_with("//"),
-                Self::Assembly | Self::Encodings => code.starts_with([';', '#', '@']) || code.starts_with("//"),
+                Self::C | Self::Mlir => code.starts_with("//"),
+                Self::Assembly | Self::Encodings | Self::Other => {
+                    code.starts_with([';', '#', '@']) || code.starts_with("//")
+                }
             }
     }
 }

@@ -34,6 +34,7 @@ pub enum Section {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Spacing {
+    Untouched,
     /// Without trailing blanks.
     Trimmed,
     /// Also with this many spaces in place of any indentation.
@@ -43,11 +44,25 @@ pub(super) enum Spacing {
 /// `line` is the index of the line whose options apply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Slot<'a> {
-    Function { name: &'a str, line: usize, is_inside_block: bool },
+    Function {
+        name: &'a str,
+        line: usize,
+        is_inside_block: bool,
+    },
     EveryFunction,
-    Globals { section: Section, line: usize },
-    Instruction { line: usize },
+    Globals {
+        section: Section,
+        line: usize,
+    },
+    Instruction {
+        line: usize,
+    },
     Report,
+    /// Of the source function with this index, or past the last at the end. It stands above the line.
+    Place {
+        place: usize,
+        line: usize,
+    },
 }
 
 #[derive(Debug)]
@@ -246,7 +261,8 @@ impl<'a> Layout<'a> {
 
 /// Whitespace inside a string is never touched.
 fn push_line(line: &Line, spacing: Spacing, bytes: &mut Vec<u8>) {
-    let mut text = if line.context.ends_in_string { line.bytes } else { line.trimmed_bytes() };
+    let mut text =
+        if line.context.ends_in_string || spacing == Spacing::Untouched { line.bytes } else { line.trimmed_bytes() };
     let indentation = line.text.len() - line.text.trim_start().len();
     if let (Spacing::Indented(width), 1.., false) = (spacing, indentation, line.context.starts_in_string) {
         bytes.resize(bytes.len() + width, b' ');

@@ -2,6 +2,7 @@
 //!
 //! A module for each source language reads it, and turns it into a [`Layout`]: its lines, with slots for checks.
 
+mod aims;
 mod anchors;
 pub mod assembly;
 pub mod c;
@@ -10,12 +11,14 @@ mod conflict;
 mod definition;
 mod file;
 mod header;
+pub mod in_order;
 pub mod ir;
 mod labels;
 mod language;
 mod layout;
 mod line;
 pub mod mir;
+pub mod mlir;
 mod moves;
 mod old_checks;
 mod placement;
@@ -30,12 +33,12 @@ pub use conflict::without_conflict_markers;
 pub use definition::{Definition, SourceFunction};
 pub use file::{BYTE_ORDER_MARK, TestFile, part_name};
 pub use header::{FORMAT_VERSION, Header, NOTE, OWN_COMMAND, Preamble, has_header};
-pub use labels::labelled_function;
+pub use labels::{labelled_function, name_in_label};
 pub use language::Language;
 pub use layout::{Layout, NewLine, Pin, Section, Slot};
 pub use line::Line;
 pub use moves::Destination;
-pub use old_checks::{Arrangement, OldChecks, Place, TRAILER_NOTE, look_generated};
+pub use old_checks::{Arrangement, NOTHING_MORE, OldChecks, Place, TRAILER_NOTE, look_generated};
 pub use placement::{Blocks, HeaderEdit, Placement};
 pub use prefixes::{with_prefixes, without_prefix_options};
 pub use script::{Keyword, ScriptLine, script_of};

@@ -37,7 +37,7 @@ impl<'a> Source<'a> {
         match language {
             Language::Ir | Language::Mir => ir::find_contexts(&mut lines, language),
             Language::C => c_tokens::find_contexts(&mut lines),
-            Language::Assembly | Language::Encodings => {}
+            Language::Assembly | Language::Encodings | Language::Mlir | Language::Other => {}
         }
         line::find_checks(&mut lines);
         let newline: &[u8] = if lines.first().is_some_and(|line| line.ending() == b"\r\n") { b"\r\n" } else { b"\n" };

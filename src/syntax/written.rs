@@ -49,7 +49,7 @@ fn remainder<'a>(line: &Line, lead: &'a str, language: Language) -> Option<&'a s
     let (lead, own) = (lead.trim_end(), language.marker());
     let others: &[&str] = match language {
         Language::Mir => &[";"],
-        Language::Assembly | Language::Encodings => &["//", "#", ";", "@"],
+        Language::Assembly | Language::Encodings | Language::Other => &["//", "#", ";", "@"],
         _ => &[],
     };
     let marker = others.iter().chain([&own]).find(|marker| lead.ends_with(**marker))?;

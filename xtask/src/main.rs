@@ -5,6 +5,7 @@ mod bench;
 mod conformance;
 mod dist;
 mod measure;
+mod mutations;
 mod overhead;
 mod review;
 mod setup;
@@ -45,6 +46,8 @@ enum Task {
     BenchDiff(review::Options),
     /// Time `utc mend` beside the RUN lines of the tests that it mends
     BenchMend(bench::mending::Options),
+    /// Damage the outputs of generated MLIR tests, and count how often their checks notice
+    Mutations(mutations::Options),
     /// Make a release archive in target/dist
     Dist,
 }
@@ -76,6 +79,7 @@ fn run(task: Task) -> Result<ExitCode> {
         Task::Overhead(options) => overhead::run(&options)?,
         Task::BenchMend(options) => bench::mending::run(&options)?,
         Task::BenchDiff(options) => review::run(&options)?,
+        Task::Mutations(options) => mutations::run(&options)?,
         Task::Dist => dist::run()?,
     }
     Ok(ExitCode::SUCCESS)

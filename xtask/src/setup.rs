@@ -8,9 +8,9 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::{stdout_of, succeed};
 
-const PACKAGES: [&str; 5] = ["clang-22", "llvm-22", "llvm-22-tools", "git", "procps"];
-const TOOLS: [&str; 9] =
-    ["clang", "opt", "llc", "llvm-mc", "llvm-mca", "llvm-stress", "FileCheck", "split-file", "lit"];
+const PACKAGES: [&str; 6] = ["clang-22", "llvm-22", "llvm-22-tools", "mlir-22-tools", "git", "procps"];
+const TOOLS: [&str; 10] =
+    ["clang", "opt", "llc", "llvm-mc", "llvm-mca", "llvm-stress", "mlir-opt", "FileCheck", "split-file", "lit"];
 const USUAL_FOLDERS: [&str; 3] =
     ["/usr/lib/llvm-22/bin", "/opt/homebrew/opt/llvm@22/bin", "/usr/local/opt/llvm@22/bin"];
 

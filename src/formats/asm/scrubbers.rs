@@ -99,6 +99,10 @@ fn scrub_x86<'a>(line: &'a str, reading: Reading) -> Cow<'a, str> {
             _ => None,
         }
     });
+    // Where the constants are checked, it matters which one an instruction uses.
+    if options.check_data.is_some() {
+        return line;
+    }
     rewrite(line, "LCPI", |before, after| {
         let rest = after_digits(after_digits(after)?.strip_prefix('_')?)?;
         Some((

@@ -5,4 +5,5 @@ mod definitions;
 mod kind;
 mod plain;
 
+pub use definitions::source_functions;
 pub use kind::Cc;

@@ -22,7 +22,12 @@ pub fn plain_definitions(
     for member in members {
         let mut in_this_output = FxHashSet::default();
         // What clang outlines for OpenMP is no function of the source.
-        for function in member.listing.units.iter().filter(|function| !function.name.contains(".omp_")) {
+        for function in member
+            .listing
+            .units
+            .iter()
+            .filter(|function| !function.label.is_empty() && !function.name.contains(".omp_"))
+        {
             // Two functions of one name are overloads, or one is made from the other.
             let name = source_name(&function.name).filter(|name| in_this_output.insert(*name))?;
             let known = symbols.entry(name.as_bytes()).or_default();

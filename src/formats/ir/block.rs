@@ -22,6 +22,7 @@ pub static IR: Notation = Notation {
     shares_variables: true,
     is_reserved: is_global_variable,
     upstream: Habits { replaces_values: true, ..Habits::USUAL },
+    is_own: false,
 };
 
 /// A line of IR as it is matched: without its comment, and with `%.` spelled as older releases do.

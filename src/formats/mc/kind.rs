@@ -8,6 +8,7 @@ use super::answers::answers;
 use super::batch::Answer;
 use super::checks::InstructionChecks;
 use crate::error::Result;
+use crate::formats::any_asm::expands_lines;
 use crate::formats::format::{About, Candidate, FILTERS, Format, IR_OPTIONS};
 use crate::formats::tools::Tools;
 use crate::formats::upstream::{Script, ToolPiece};
@@ -41,7 +42,7 @@ impl Format for Mc {
     }
 
     fn recognizes(&self, run: &Candidate) -> bool {
-        run.tool == "llvm-mc" && answers_each_line(run)
+        run.tool == "llvm-mc" && answers_each_line(run) && !expands_lines(run)
     }
 
     fn reader(&self, run: &Candidate, _: &Options) -> Option<Reader> {

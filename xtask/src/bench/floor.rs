@@ -39,7 +39,7 @@ pub fn script_of(test: &Path, clang_headers: &str) -> Result<String> {
     Ok(lines.iter().map(|line| substituted(line, test, clang_headers) + "\n").collect())
 }
 
-fn run_lines(text: &str) -> Vec<String> {
+pub fn run_lines(text: &str) -> Vec<String> {
     let pieces = text.lines().filter_map(|line| Some(line.split_once("RUN:")?.1.trim()));
     let joined: String = pieces
         .map(|piece| piece.strip_suffix('\\').map_or(format!("{piece}\n"), |start| format!("{start} ")))
@@ -48,7 +48,7 @@ fn run_lines(text: &str) -> Vec<String> {
     joined.lines().filter(is_needed).map(str::to_owned).collect()
 }
 
-fn substituted(line: &str, test: &Path, clang_headers: &str) -> String {
+pub fn substituted(line: &str, test: &Path, clang_headers: &str) -> String {
     line.replace("%clang_cc1", &format!("clang -cc1 -internal-isystem {clang_headers} -nostdsysteminc"))
         .replace("%clang", "clang")
         .replace("FileCheck", "FileCheck --allow-unused-prefixes")

@@ -14,6 +14,7 @@ use anyhow::Result;
 use crate::measure::{Cost, cost_of, median};
 use crate::tree;
 use floor::Floor;
+pub use floor::{run_lines, substituted};
 use workload::{State, Workload};
 
 #[derive(clap::Args)]
@@ -111,7 +112,9 @@ impl Bench<'_> {
             let [alone, utc, upstream] = self.in_turns(|side, is_first| match side {
                 0 => self.floor_cost(workload, &floor).map(Some),
                 1 => self.utc_cost(workload, &["update"], is_first).map(Some),
-                _ => (!self.options.no_upstream).then(|| self.upstream_cost(workload, is_first)).transpose(),
+                _ if self.options.no_upstream => Ok(None),
+                _ if workload.are_all("utc update --kind mlir") => self.drafting_cost(workload).map(Some),
+                _ => (!workload.are_all("utc")).then(|| self.upstream_cost(workload, is_first)).transpose(),
             })?;
             let (theirs, ours) = (median(&upstream, self.clock()), median(&utc, self.clock()));
             let floor_cpu = median(&alone, |it| it.cpu);
@@ -209,6 +212,17 @@ impl Bench<'_> {
         command.args(["--llvm-release", &self.options.llvm_release].iter().filter(|_| arguments != ["diff"]));
         command.args(workload.paths().filter(|_| arguments.first() != Some(&"hook")));
         Ok(command)
+    }
+
+    /// MLIR's own script only prints a draft, for the first RUN line, and does not verify it.
+    fn drafting_cost(&self, workload: &Workload) -> Result<Cost> {
+        workload.restore(State::Current)?;
+        let script = self.options.tree.canonicalize()?.join("mlir/utils/generate-test-checks.py");
+        let drafts = workload.tests.iter().filter_map(|(test, bytes)| {
+            let line = substituted(run_lines(&String::from_utf8_lossy(bytes)).first()?, &test.path, "");
+            Some(format!("{} | {} {}\n", line.rsplit_once('|')?.0, self.python.display(), script.display()))
+        });
+        cost_of(self.command("sh", workload)?.arg("-c").arg(drafts.collect::<String>()), false)
     }
 
     fn upstream_cost(&self, workload: &Workload, watches_memory: bool) -> Result<Cost> {

@@ -59,6 +59,11 @@ impl Workload {
         self.tests.iter().map(|(test, _)| test.path.as_path())
     }
 
+    /// Whether what generated each test starts so.
+    pub fn are_all(&self, script: &str) -> bool {
+        self.tests.iter().all(|(test, _)| test.script.starts_with(script))
+    }
+
     /// The script that a user of upstream would call.
     pub fn script(&self, cores: usize) -> (&str, Option<String>) {
         match &self.tests[..] {
