@@ -27,7 +27,9 @@ pub fn without_volatile(line: &str, is_own: impl Fn(&str) -> bool) -> Cow<'_, st
         || regex!(r#"(?-u:\b)(?:[A-Z][a-z]+ )?(clang|flang|LLVM|MLIR) version [0-9][^"']*"#),
         &|found| ["{{.*}}", &found[1], " version {{.*}}"].concat(),
     );
-    replace("%)", || regex!(r" *[0-9]+\.[0-9]{3,} \( *[0-9]+\.[0-9]%\)"), &|_| " {{[0-9.]+ \\( *[0-9.]+%\\)}}".into());
+    // A timer's report leaves out a column that is all zeros, and has dashes for a time that is too short.
+    let columns = || regex!(r"^(?: +[0-9]+\.[0-9]{3,} \( *[0-9]+\.[0-9]%\)| {6,}-----(?: {5}|$))+");
+    replace("  ", columns, &|_| "  {{[-0-9.()% ]+}}".into());
     replace(".", || regex!(r"(?-u)\b[0-9]+\.[0-9]+( ?(?:seconds|secs?|ms|s|wall clock))\b"), &|found| {
         ["{{[0-9.]+}}", &found[1]].concat()
     });
