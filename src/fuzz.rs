@@ -97,7 +97,9 @@ fn plan_of(bytes: &[u8], toolchain: &Toolchain) -> Option<Plan> {
 fn regenerate(path: &Path, tools: &Parrot, toolchain: &Toolchain, random: &mut fastrand::Rng) -> Option<()> {
     let own = Kind::of_test(&Preamble::of(tools.test)).unwrap_or_default();
     let (source, language) = (Source::new(tools.test), Language::of(path, Some(own.about().language)));
-    let kind = random.choice(Vec::from_iter(Kind::all().filter(|it| it.about().language == language))).unwrap_or(own);
+    let kind = random
+        .choice(Vec::from_iter(Kind::all().filter(|it| it.about().language == language || it.script_name().is_none())))
+        .unwrap_or(own);
     let (file, arrangement) = (&source.parse(language), kind.about().arrangement);
     assert_eq!(file.edited(|_, line| Some(line.bytes.into())), tools.test);
     drop(syntax::without_conflict_markers(tools.test, language, arrangement));
@@ -174,7 +176,7 @@ fn nothing_panics_hangs_or_loses_code() {
     let folder = PathBuf::from(std::env::var_os("UTC_LLVM_BIN").unwrap_or("/usr/lib/llvm-22/bin".into()));
     let toolchain =
         Toolchain::locate(&ToolchainRequest { folder: Some(folder), ..ToolchainRequest::default() }).unwrap();
-    let pattern = format!("{}/fixtures/[oclma]*/*", glob::Pattern::escape(env!("CARGO_MANIFEST_DIR")));
+    let pattern = format!("{}/fixtures/[oclmat]*/*", glob::Pattern::escape(env!("CARGO_MANIFEST_DIR")));
     let tests: Vec<(PathBuf, Vec<u8>)> =
         glob::glob(&pattern).unwrap().flatten().map(|path| (path.clone(), std::fs::read(path).unwrap())).collect();
     let mut outputs: Vec<Vec<Vec<u8>>> = Vec::new();

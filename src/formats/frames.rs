@@ -45,6 +45,16 @@ pub fn is_about_line_ends(pattern: &str) -> bool {
     .is_match(pattern)
 }
 
+/// Whether a pattern may be about an attribute in MLIR, since it does not name an operation or a symbol.
+pub fn may_be_mlir_attribute(pattern: &str) -> bool {
+    !regex!(r#"^(?:[^{#<]*= )?"?[a-z_0-9]+\.[a-z_][^={]*$|@|^%"#).is_match(pattern)
+}
+
+/// In MLIR, attributes stand before an operation's types, so only a line without those can gain one at its end.
+pub fn may_gain_mlir_attribute(line: &str) -> bool {
+    !line.trim_end().ends_with(['{', ':']) && !line.contains(" : ")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

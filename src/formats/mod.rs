@@ -22,5 +22,6 @@ mod upstream;
 mod value_tracking;
 
 pub use format::Candidate;
+pub use mlir::is_mlir;
 pub use registry::Kind;
 pub use tools::{Memo, Printed, Tools};

@@ -116,7 +116,9 @@ pub fn heads<'a>(lines: &[&'a str], nesting: &[Nesting]) -> Vec<Head<'a>> {
     let (mut heads, mut index, mut closers) = (Vec::new(), 0, Vec::new());
     while let Some(&line) = lines.get(index) {
         if closers.pop_if(|closer| *closer <= index).is_some() {
-            heads.push(Head { line: index, end: index, name: "}", has_symbol: false, closer: None });
+            // It may also end an attribute, and inside that the parser takes no comment.
+            let closer = Head { line: index, end: index, name: "}", has_symbol: false, closer: None };
+            heads.extend(line.trim_start().starts_with('}').then_some(closer));
             index += 1;
             continue;
         }

@@ -4,12 +4,16 @@ use std::collections::BTreeMap;
 
 use super::locate::Located;
 use crate::filecheck::{Check, Directive, Pattern, Piece};
-use crate::formats::frames::{announces_function, is_about_line_ends, is_frame, is_global};
+use crate::formats::frames::{
+    announces_function, is_about_line_ends, is_frame, is_global, may_be_mlir_attribute, may_gain_mlir_attribute,
+};
+use crate::formats::is_mlir;
 
 /// An output, and the lines of it that checks match.
 pub struct Pinned<'a> {
     output: Vec<&'a str>,
     lines: BTreeMap<usize, PinnedLine>,
+    is_mlir: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -45,7 +49,7 @@ impl<'a> Pinned<'a> {
             lines.entry(line).or_insert(PinnedLine { directive: check.directive, is_closed: false }).is_closed |=
                 is_closed(&check.pattern);
         }
-        Self { output: output.lines().collect(), lines }
+        Self { output: output.lines().collect(), lines, is_mlir: is_mlir(output) }
     }
 
     fn text(&self, line: usize) -> &str {
@@ -72,7 +76,8 @@ impl<'a> Pinned<'a> {
             }
             &Located::Between(start, end) => {
                 let start = start.map(|line| above.and_then(|above| self.label_meant(above, line)).unwrap_or(line));
-                let places = self.open_places(start, end, is_about_line_ends(check.pattern.spelling()));
+                let is_about_ends = if self.is_mlir { may_be_mlir_attribute } else { is_about_line_ends };
+                let places = self.open_places(start, end, is_about_ends(check.pattern.spelling()));
                 if places.is_empty() { Need::Nothing } else { Need::Copies(places) }
             }
         }
@@ -119,7 +124,12 @@ impl<'a> Pinned<'a> {
                 None => has_only_frames && is_frame(self.text(below)) && !self.text(below).contains("Begin function"),
             };
             let is_anchored = self.lines.contains_key(&above) || (!self.lines.is_empty() && is_frame(self.text(above)));
-            let spares_line_ends = || self.has_fixed_end(above) && self.lines.get(&below).is_none_or(|it| it.is_closed);
+            let spares_line_ends = || match self.is_mlir {
+                true => {
+                    !may_gain_mlir_attribute(self.text(above)) || self.lines.get(&above).is_some_and(|it| it.is_closed)
+                }
+                false => self.has_fixed_end(above) && self.lines.get(&below).is_none_or(|it| it.is_closed),
+            };
             is_sealed && is_anchored && (!fears_line_ends || spares_line_ends())
         };
         let open = bounds

@@ -36,11 +36,13 @@ impl Format for Mlir {
     }
 
     fn reader(&self, run: &Candidate, _: &Options) -> Option<Reader> {
-        match run.looks() {
-            Some(Looks::Ir) => (run.file.language == Language::Mlir).then(|| Reader::of(&LLVM_IR)),
-            _ => (!["llc", "opt", "llvm-mc", "llvm-mca"].contains(&run.tool) && is_mlir(run.output))
-                .then(|| Reader::of(&MLIR)),
-        }
+        let is_translated = run.file.language == Language::Mlir && run.looks() == Some(Looks::Ir);
+        let may_be_mlir =
+            || !["llc", "opt", "llvm-mc", "llvm-mca"].contains(&run.tool) && run.looks() != Some(Looks::Ir);
+        is_translated
+            .then_some(&LLVM_IR)
+            .or_else(|| (may_be_mlir() && is_mlir(run.output)).then_some(&MLIR))
+            .map(Reader::of)
     }
 
     fn source_functions(&self, job: &Job, _: &dyn Tools) -> Result<Vec<SourceFunction>> {

@@ -13,3 +13,4 @@ mod source_names;
 mod values;
 
 pub use kind::Mlir;
+pub use read::is_mlir;
