@@ -157,7 +157,9 @@ fn regenerate(path: &Path, tools: &Parrot, toolchain: &Toolchain, random: &mut f
     let rendered = layout.render();
     let rendered = Source::new(&rendered);
     let mut rest = rendered.text().lines();
-    let mut code = file.code_lines().map(|(_, line)| line.text.trim());
+    // The engine parts a check from the code before it.
+    let is_mere_code = |index: usize| file.check_at(index, |prefix| placement.prefixes.contains(prefix)).is_none();
+    let mut code = file.code_lines().filter(|(index, _)| is_mere_code(*index)).map(|(_, line)| line.text.trim());
     assert_eq!(code.find(|line| !rest.any(|other| other.trim() == *line)), None, "this line is lost");
     Some(())
 }

@@ -60,8 +60,10 @@ fn read(output: &str, reading: Reading) -> Result<Listing> {
                 others.map(|other| &value[std::mem::replace(&mut at, other.end)..=other.start]).collect();
             aliases.define(name, stem, &(bare + &value[at..]));
         }
+        let has_offloading = lines.iter().any(|line| line.starts_with("!omp_offload.info"));
         let types = lines.iter().filter_map(|line| Some(line.split_once(" = type ")?.0)).collect();
-        let (writer, is_kept) = (Writer { aliases, types, part }, scrub::kept_lines(lines, reading.options)?);
+        let (writer, is_kept) =
+            (Writer { aliases, types, part, has_offloading }, scrub::kept_lines(lines, reading.options)?);
         let (mut units, mut start) = (Vec::new(), 0);
         while start < lines.len() {
             let definition = Definition::of_ir(lines[start]);
@@ -123,6 +125,7 @@ struct Writer<'a> {
     aliases: Aliases<'a>,
     types: FxHashSet<&'a str>,
     part: usize,
+    has_offloading: bool,
 }
 
 impl Writer<'_> {
@@ -150,11 +153,16 @@ impl Writer<'_> {
             }
         }
         text += &line[at..];
-        // OpenMP's names hold the test's device and inode, and so does the length of a string with one.
+        // OpenMP's names hold the test's device and inode. So do its metadata, and the length of a string with one.
         if line.contains("__omp_offloading_") {
             let hidden = regex!("__omp_offloading_[0-9a-f]+_[0-9a-f]+_")
                 .replace_all(&text, "__omp_offloading_{{[0-9a-f]+_[0-9a-f]+}}_");
             text = regex!(r#"\[[0-9]+( x i8\] c")"#).replace(&hidden, "[{{[0-9]+}}$1").into();
+        }
+        if self.has_offloading && line.starts_with('!') {
+            text = regex!(r#"(= !\{i32 0), i32 -?[0-9]+, i32 -?[0-9]+, !""#)
+                .replace(&text, r#"$1, i32 {{-?[0-9]+}}, i32 {{-?[0-9]+}}, !""#)
+                .into();
         }
         if line.contains(" version ") { without_volatile(&text, |_| true).into() } else { text }
     }
