@@ -112,7 +112,7 @@ fn draft_with(
             hindsight.left_alone.extend(runs);
             return draft_with(tester, text, is_new, repairs, hindsight);
         } else if is_last {
-            add_trailer(&mut draft, &execution.plan, group.kind.header_marker(&file), file.newline, repairs);
+            add_trailer(&mut draft, &execution.plan, group.kind.header_marker(file), file.newline, repairs);
         }
     }
     for member in groups.iter().flat_map(|group| &group.members) {

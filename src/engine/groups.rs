@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::own_kinds::spared_runs;
 use super::tester::{Execution, Tester};
 use crate::error::{Error, Result};
 use crate::formats::{Candidate, Kind};
@@ -49,6 +50,8 @@ pub struct Sorter<'a> {
     pub kinds: Vec<Option<Kind>>,
     /// Runs that upstream takes up only to drop their checks.
     pub left_alone: &'a [usize],
+    /// Runs that a kind of our own takes only if it is asked to.
+    spared: Vec<usize>,
 }
 
 impl<'a> Sorter<'a> {
@@ -67,8 +70,10 @@ impl<'a> Sorter<'a> {
             Some(Candidate { run, tool, output: output?, file, file_name, release, targets, looks: Default::default() })
         });
         let candidates: Vec<_> = candidates.collect();
-        let kinds = candidates.iter().map(|candidate| Kind::of_run(candidate.as_ref()?)).collect();
-        Self { tester, execution, file, candidates, kinds, left_alone }
+        let mut kinds: Vec<_> = candidates.iter().map(|candidate| Kind::of_run(candidate.as_ref()?)).collect();
+        let spared = spared_runs(&execution.plan, &kinds, file);
+        spared.iter().for_each(|&run| kinds[run] = None);
+        Self { tester, execution, file, candidates, kinds, left_alone, spared }
     }
 
     /// Why a run that reads the test's checks is of no kind.
@@ -139,7 +144,9 @@ impl<'a> Sorter<'a> {
     /// A kind of our own takes a run that is not of its kind if `--kind` says so, or once did.
     fn is_claimed_by(&self, run: usize, kind: Kind) -> bool {
         let candidate = self.candidates[run].as_ref().filter(|it| it.run.filecheck.checks_the_test());
-        candidate.is_some_and(|candidate| self.tester.request.kind == Some(kind) || kind.recognizes(candidate))
+        candidate.is_some_and(|candidate| {
+            self.tester.request.kind == Some(kind) || (!self.spared.contains(&run) && kind.recognizes(candidate))
+        })
     }
 
     /// A project that tells `utc` about its own tool wants it treated as opt or llc is, whatever upstream makes of it.

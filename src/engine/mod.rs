@@ -15,6 +15,7 @@ mod mended_text;
 mod minimal;
 mod note;
 mod other_runs;
+mod own_kinds;
 mod ownership;
 mod request;
 mod rewrite;

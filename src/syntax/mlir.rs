@@ -48,7 +48,7 @@ pub fn bare_bytes(line: &str) -> impl Iterator<Item = (usize, u8)> {
 }
 
 pub fn without_comment(line: &str) -> &str {
-    let is_outside_strings = |at: &usize| line[..*at].replace("\\\"", "").matches('"').count() % 2 == 0;
+    let is_outside_strings = |at: &usize| line[..*at].replace("\\\"", "").matches('"').count().is_multiple_of(2);
     line.match_indices("//").map(|(at, _)| at).find(is_outside_strings).map_or(line, |at| &line[..at]).trim_end()
 }
 
