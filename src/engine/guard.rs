@@ -7,7 +7,7 @@ use super::note::Note;
 use super::tester::Tester;
 use crate::error::{Error, Result, ToolFailure};
 use crate::filecheck::Pattern;
-use crate::lit::Expectation;
+use crate::lit::{Expectation, Plan};
 use crate::mending::{Edit, Evidence};
 use crate::review::Review;
 use crate::run::Rejection;
@@ -84,7 +84,29 @@ pub fn approve(tester: &mut Tester, old: &[u8], mut proposal: Proposal) -> Resul
             check_test_is_no_worse(tester, old, &mut proposal)?;
         }
     }
+    if tester.request.verifies && !proposal.licence.may_fail {
+        check_inline_filechecks(tester, old, &mut proposal)?;
+    }
     Ok(Outcome::Done(Approved(proposal)))
+}
+
+/// A FileCheck that is no run gives its verdict only as part of its line.
+fn check_inline_filechecks(tester: &Tester, old: &[u8], proposal: &mut Proposal) -> Result<()> {
+    let applies = |plan: &Plan| plan.expectation == Expectation::Pass && plan.has_inline_filecheck();
+    if proposal.hand_written_failure.is_some() || !tester.first_plan().is_some_and(applies) {
+        return Ok(());
+    }
+    match tester.run_every_line(&proposal.bytes)?.failure {
+        Some(Error::Tool { line, failure, .. }) => {
+            let failed_before = proposal.bytes == old || tester.run_every_line(old)?.failure.is_some();
+            if !failed_before || Preamble::of(old).headers.len() != Preamble::of(&proposal.bytes).headers.len() {
+                return Err(Error::WouldFail { line, failure, failed_before });
+            }
+            proposal.hand_written_failure = Some((line, failure));
+            Ok(())
+        }
+        other => other.map_or(Ok(()), Err),
+    }
 }
 
 fn check_test_is_no_worse(tester: &mut Tester, old: &[u8], proposal: &mut Proposal) -> Result<()> {

@@ -113,6 +113,11 @@ impl<'a> Tester<'a> {
         Ok(if self.runs_every_line { plan.with_every_line() } else { plan })
     }
 
+    /// That of the user's own text, once it has been run.
+    pub(super) fn first_plan(&self) -> Option<&Plan> {
+        self.executions.first().map(|execution| &execution.plan)
+    }
+
     /// What lit's conditions say of the test, which is known without running it.
     pub fn expectation(&mut self, text: &[u8]) -> Result<Expectation> {
         if self.executions.is_empty() && self.planned.is_none() {

@@ -94,6 +94,11 @@ impl Plan {
         })
     }
 
+    /// Whether FileCheck is also started where it is no run, such as before `||` or inside bash's `if`.
+    pub fn has_inline_filecheck(&self) -> bool {
+        self.commands().any(starts_filecheck)
+    }
+
     /// A line that changes the folder or the environment makes the whole script run in order.
     pub fn is_sequential(&self) -> bool {
         self.lines.iter().any(|line| line.is_needed && line.access.is_unbounded)
@@ -122,9 +127,8 @@ impl Plan {
                 _ => {}
             }
         }
-        let names_filecheck = |word: &Word| word.needs_bash && word.text.contains("FileCheck");
         for line in &mut self.lines {
-            let checks = line.commands().any(|it| it.tool() == "FileCheck" || it.words.iter().any(names_filecheck));
+            let checks = line.commands().any(starts_filecheck);
             line.is_needed = checks;
         }
         self.need(|_| false);
@@ -191,6 +195,11 @@ impl Plan {
         }
         Ok(())
     }
+}
+
+fn starts_filecheck(command: &Command) -> bool {
+    let names_it = |word: &Word| (word.needs_bash || command.tool().ends_with("sh")) && word.text.contains("FileCheck");
+    command.tool() == "FileCheck" || command.words.iter().any(names_it)
 }
 
 impl Run {
