@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::placeholder::{Aliases, Placeholder, stem_of};
-use super::read::{read_parts, signature_rows};
+use super::read::{read_parts, signature_rows, with_last_word_whole};
 use crate::error::Result;
 use crate::formats::looks::Looks;
 use crate::formats::text::without_volatile;
@@ -75,7 +75,8 @@ fn read(output: &str, reading: Reading) -> Result<Listing> {
             let mut locals = locals(&lines[range.clone()]);
             let mut rows = Vec::new();
             for line in range.clone().filter(|&line| is_kept[line] || (line == start && definition.is_some())) {
-                let text = writer.line(lines[line], definition.is_some(), &mut locals);
+                let text =
+                    with_last_word_whole(writer.line(lines[line], definition.is_some(), &mut locals), lines[line]);
                 if line == start && definition.is_some() {
                     rows.extend(signature_rows(&text).into_iter().map(|row| (row.to_owned(), first + line)));
                 } else if !text.starts_with("source_filename") && (!text.is_empty() || definition.is_some()) {

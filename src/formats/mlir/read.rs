@@ -64,6 +64,7 @@ fn read(output: &str, reading: Reading) -> Result<Listing> {
                     if nesting[line].parent.is_none() && nesting[line].end.is_none() && !text.starts_with(['#', '!']) {
                         text = without_volatile(&text, |_| true).into();
                     }
+                    text = with_last_word_whole(text, lines[line]);
                     match labelled == Some(line) {
                         true => {
                             rows.extend(signature_rows(&text).into_iter().map(|row| (row.to_owned(), first + line)))
@@ -201,6 +202,13 @@ impl Writer<'_> {
             (if is_loop && !is_carried { "IV" } else { "ARG" }).into()
         }
     }
+}
+
+/// A number at the end of a line could grow unnoticed, and so could `i1`. Other types are left open, as people do.
+pub fn with_last_word_whole(pattern: String, printed: &str) -> String {
+    let last = printed.rsplit(' ').next().unwrap_or_default();
+    let may_grow = last == "i1" || last.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit());
+    if may_grow { scrub::with_whole_number(pattern, printed) } else { pattern }
 }
 
 /// A label cannot hold variables, so it ends above the first. Each argument then has a row of its own.

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::placeholder::{Placeholder, stem_of};
 use super::values::Values;
-use crate::filecheck::{Pattern, Piece};
+use crate::filecheck::{Pattern, Piece, without_line_ends};
 use crate::generate::Unit;
 use crate::syntax::Line;
 use crate::syntax::mlir::{bare_bytes, nesting, operation, without_comment};
@@ -89,7 +89,8 @@ pub fn source_names(unit: &Unit, source: &[Line]) -> FxHashMap<usize, String> {
     }
     let mut printed = Statements::default();
     for rows in Vec::from_iter(unit.body.rows()).chunk_by(|a, b| a.1 == b.1) {
-        let line = Pattern::new(rows.iter().map(|(row, _)| *row).collect::<String>());
+        let line: String = rows.iter().map(|(row, _)| *row).collect();
+        let line = Pattern::new(without_line_ends(&line));
         let number =
             |piece| if let Placeholder::Local { number, .. } = Placeholder::of(piece)? { Some(number) } else { None };
         let text = if let Some(Piece::Text(last)) = line.pieces().last() { last } else { "" };

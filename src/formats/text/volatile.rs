@@ -6,6 +6,8 @@ use crate::text::regex;
 
 /// The line with wildcards for addresses, timings, versions and absolute paths. A path that `is_own` stays.
 pub fn without_volatile(line: &str, is_own: impl Fn(&str) -> bool) -> Cow<'_, str> {
+    // A regex is compiled only for a line that may need it.
+    let has_decimals = line.as_bytes().windows(2).any(|pair| pair[0].is_ascii_digit() && pair[1] == b'.');
     let mut line = Cow::Borrowed(line);
     let mut replace = |sign: &str, regex: fn() -> &'static regex::Regex, with: &dyn Fn(&regex::Captures) -> String| {
         if line.contains(sign)
@@ -29,10 +31,12 @@ pub fn without_volatile(line: &str, is_own: impl Fn(&str) -> bool) -> Cow<'_, st
     );
     // A timer's report leaves out a column that is all zeros, and has dashes for a time that is too short.
     let columns = || regex!(r"^(?: +[0-9]+\.[0-9]{3,} \( *[0-9]+\.[0-9]%\)| {6,}-----(?: {5}|$))+");
-    replace("  ", columns, &|_| "  {{[-0-9.()% ]+}}".into());
-    replace(".", || regex!(r"(?-u)\b[0-9]+\.[0-9]+( ?(?:seconds|secs?|ms|s|wall clock))\b"), &|found| {
-        ["{{[0-9.]+}}", &found[1]].concat()
-    });
+    replace(if has_decimals { "  " } else { "      -----" }, columns, &|_| "  {{[-0-9.()% ]+}}".into());
+    if has_decimals {
+        replace(".", || regex!(r"(?-u)\b[0-9]+\.[0-9]+( ?(?:seconds|secs?|ms|s|wall clock))\b"), &|found| {
+            ["{{[0-9.]+}}", &found[1]].concat()
+        });
+    }
     replace("/", || regex!(r#"(^|[ \t"'<(=:,\[]|-I|-L)((?:/[-0-9A-Za-z_.+@~]+)+)/"#), &|found| {
         if is_own(&found[0][found[1].len()..]) { found[0].into() } else { [&found[1], "{{.*}}/"].concat() }
     });
