@@ -29,7 +29,7 @@ impl Access {
     }
 
     fn add(&mut self, command: &Command) {
-        let tool = command.tool();
+        let (tool, earlier_writes) = (command.tool(), self.writes.len());
         let mentions_temporary = command.arguments().any(|argument| temporary_in(argument).is_some());
         self.is_unbounded |= command.changes_shell() || (FILE_TOOLS.contains(&tool) && !mentions_temporary);
         // A path that is written into a file, such as a script, is used by a line that does not name it.
@@ -69,6 +69,12 @@ impl Access {
                 Redirect::Write { file, .. } => self.add_output(&file.text),
                 Redirect::Duplicate { .. } => {}
             }
+        }
+        // Such a file may be a source, which any other in the same tree of folders may include.
+        if FILE_TOOLS.contains(&tool) || matches!(tool, "echo" | "printf" | "sed" | "cat") {
+            self.writes[earlier_writes..]
+                .iter_mut()
+                .for_each(|path| path.truncate(path.find('/').unwrap_or(path.len())));
         }
     }
 
@@ -160,6 +166,13 @@ mod tests {
             access("llvm-nm a.o").reads_stray
                 && !access("llc -mtriple x86_64-macosx10.9 -mattr +sse4.a %s").reads_stray
         );
+    }
+
+    #[test]
+    fn a_source_may_be_included_by_its_neighbours() {
+        let reader = access("clang %t.dir/main.c");
+        assert!(reader.reads_from(&access("echo 'int a;' > %t.dir/include/a.h")));
+        assert!(!reader.reads_from(&access("clang -c -o %t.dir/a.o %s")));
     }
 
     #[test]
