@@ -156,10 +156,6 @@ impl Verifier {
     ) -> Result<Arc<Matches>> {
         let mut command = command_for(plan, run, true);
         command.words.push(Word::new("-v"));
-        // FileCheck's port to Python does not say where checks match.
-        if command.words[0].text.ends_with("filecheck") {
-            command.words[0] = Word::new("FileCheck");
-        }
         let question = question(hash_of_checks(text), &command, output);
         if let Some(known) = self.matches.lock().unwrap().get(&question) {
             return Ok(known.clone());

@@ -90,7 +90,7 @@ impl Layout<'_> {
                 let check = written.split(&self.file.lines[written.index]).1;
                 entries.push((
                     (position, order),
-                    Entry::Moved(written.index, [self.lead_at(position).as_bytes(), check].concat()),
+                    Entry::Moved(written.index, [self.lead_for(written, position).as_bytes(), check].concat()),
                 ));
             }
         }
@@ -167,6 +167,19 @@ impl Layout<'_> {
             (_, Some((index, line))) if line.context.function().is_some_and(|opener| opener != index) => false,
             (_, None) if above.context.function().is_some() && !above.text.ends_with('}') => false,
             _ => !above.context.ends_in_string && (above.text.is_empty() || above.text.ends_with(['}', ';'])),
+        }
+    }
+
+    /// A check that had a line to itself keeps its comment marker, wherever that is one.
+    fn lead_for(&self, written: &WrittenCheck, position: usize) -> String {
+        let (own, language) = (&written.check.lead, self.file.language);
+        let is_assembly = matches!(language, Language::Assembly | Language::Encodings);
+        let is_marker = own.trim_start().starts_with(language.marker())
+            || (is_assembly && !own.contains('*') && !own.trim().is_empty());
+        if language != Language::Mir && written.remainder == Some("") && is_marker {
+            own.trim_start().to_owned()
+        } else {
+            self.lead_at(position)
         }
     }
 
