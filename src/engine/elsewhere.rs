@@ -22,8 +22,10 @@ pub fn try_elsewhere(tester: &mut Tester, old: &[u8], new: &[u8], is_conversion:
         |line: &RunLine| line.commands().any(|it| it.tool() != "FileCheck" && it.arguments().any(names_test));
     let may_hold_path =
         known.plan.lines.iter().any(takes_name) && (is_conversion || could_be_of_path(old, &source, tester.language));
+    // What starts a comment there depends on the target or the tool.
+    let may_misread = is_conversion && matches!(tester.language, Language::Assembly | Language::Other);
     let wanted = known.plan.lines.iter().map(|line| match line.is_needed {
-        true => may_hold_path && takes_name(line),
+        true => may_misread || (may_hold_path && takes_name(line)),
         false => is_conversion || line.commands().any(|command| may_notice_checks(command, source.text())),
     });
     let mut wanted: Vec<bool> = wanted.collect();

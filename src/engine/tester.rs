@@ -69,7 +69,7 @@ impl<'a> Tester<'a> {
             request,
             test,
             kind,
-            language: Language::of(test.path, Some(usual)),
+            language: Language::of(test.path, Some(usual)).as_read_in(test.bytes),
             verifier: Verifier::default(),
             runs_every_line: false,
             clang_arguments: options.clang_args,

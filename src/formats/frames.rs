@@ -45,6 +45,11 @@ pub fn is_about_line_ends(pattern: &str) -> bool {
     .is_match(pattern)
 }
 
+/// Whether a pattern is about an assembler's directive or local label, other than that of a basic block.
+pub fn is_about_directives(pattern: &str) -> bool {
+    regex!(r"(?:^|\s)\.L?[a-z]|cfi_|seh_|func_(?:begin|end)|\$local").is_match(pattern)
+}
+
 /// Whether a pattern may be about an attribute in MLIR, since it does not name an operation or a symbol.
 pub fn may_be_mlir_attribute(pattern: &str) -> bool {
     !regex!(r#"^(?:[^{#<]*= )?"?[a-z_0-9]+\.[a-z_][^={]*$|@|^%"#).is_match(pattern)

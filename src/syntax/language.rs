@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use bstr::ByteSlice;
+
 use super::line::Line;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,9 +38,18 @@ impl Language {
 
     /// That of a test whose extension and header do not tell: IR, if its RUN lines are comments of IR.
     pub fn usual_for(test: &[u8]) -> Self {
-        use bstr::ByteSlice;
         let run_line = test.lines().find(|line| line.contains_str("RUN:"));
         if run_line.is_none_or(|line| line.trim_ascii_start().starts_with(b";")) { Self::Ir } else { Self::Other }
+    }
+
+    /// A disassembler takes only `#` for a comment, whatever the test's extension.
+    pub fn as_read_in(self, test: &[u8]) -> Self {
+        let is_disassembling = |command: &[u8]| {
+            command.starts_with(b"#")
+                && ["RUN:", "llvm-mc ", "-disassemble", "%s"].iter().all(|it| command.contains_str(it))
+        };
+        let disassembles = || test.lines().filter_map(|line| line.split_str("|").next()).any(is_disassembling);
+        if self == Self::Assembly && disassembles() { Self::Encodings } else { self }
     }
 
     /// What starts a comment at the top level of the file.

@@ -51,7 +51,7 @@ struct Case<'c> {
 
 impl Case<'_> {
     fn is_unpinned(&self) -> bool {
-        self.needs.iter().any(|(.., need)| matches!(need, Need::Itself(_) | Need::Copies(_)))
+        self.needs.iter().any(|(.., need)| matches!(need, Need::Itself(_) | Need::Copies(_) | Need::Within(_)))
     }
 
     fn is_unknown(&self) -> bool {

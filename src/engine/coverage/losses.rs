@@ -65,6 +65,9 @@ pub fn lost_check(tester: &mut Tester, old: &[u8], new: &[u8]) -> Result<Option<
             let is_lost = match pinned.need(check, &located, above) {
                 Need::Itself(_) => true,
                 Need::Copies(places) => !places.into_iter().all(is_guarded),
+                Need::Within(line) => !nots.iter().any(|(other, stretch)| {
+                    other.check.pattern == check.pattern && *stretch == Located::Between(Some(line), Some(line))
+                }),
                 _ => false,
             };
             if is_lost && is_hand_written(*index) {

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::locate::Located;
 use crate::filecheck::{Check, Directive, Pattern, Piece};
 use crate::formats::frames::{
-    announces_function, is_about_line_ends, is_frame, is_global, may_be_mlir_attribute, may_gain_mlir_attribute,
+    announces_function, is_about_directives, is_about_line_ends, is_frame, is_global, may_be_mlir_attribute,
+    may_gain_mlir_attribute,
 };
 use crate::formats::is_mlir;
 
@@ -22,6 +23,8 @@ struct PinnedLine {
     directive: Directive,
     /// Nothing more may follow on the line.
     is_closed: bool,
+    /// A wildcard leaves room for more inside the line.
+    has_gap: bool,
 }
 
 /// What it takes to go on checking what a check did. Each number is the place just above that line of the output.
@@ -34,6 +37,8 @@ pub enum Need {
     Itself(usize),
     /// The `-NOT`, at each of these places.
     Copies(Vec<usize>),
+    /// The `-NOT`, between two checks on this one line.
+    Within(usize),
     Unknown,
 }
 
@@ -41,13 +46,21 @@ fn is_closed(pattern: &Pattern) -> bool {
     matches!(pattern.pieces().last(), Some(Piece::Regex(regex)) if regex.ends_with('$') && !regex.contains(".*$"))
 }
 
+fn has_gap(pattern: &Pattern) -> bool {
+    let pieces = Vec::from_iter(pattern.pieces());
+    let inner = pieces.get(1..pieces.len().saturating_sub(1)).unwrap_or_default();
+    inner.windows(2).any(|pair| matches!(pair, [Piece::Text(before), Piece::Regex(".*")] if before.ends_with(' ')))
+}
+
 impl<'a> Pinned<'a> {
     /// The checks come in their order, each with a line that it matches.
     pub fn new<'c>(output: &'a str, checks: impl Iterator<Item = (&'c Check<'c>, usize)>) -> Self {
         let mut lines = BTreeMap::new();
         for (check, line) in checks {
-            lines.entry(line).or_insert(PinnedLine { directive: check.directive, is_closed: false }).is_closed |=
-                is_closed(&check.pattern);
+            let first = PinnedLine { directive: check.directive, is_closed: false, has_gap: false };
+            let pinned = lines.entry(line).or_insert(first);
+            pinned.is_closed |= is_closed(&check.pattern);
+            pinned.has_gap |= has_gap(&check.pattern);
         }
         Self { output: output.lines().collect(), lines, is_mlir: is_mlir(output) }
     }
@@ -74,10 +87,14 @@ impl<'a> Pinned<'a> {
                     Some(line) => Need::Itself(line),
                 }
             }
+            &Located::Between(Some(start), Some(end))
+                if start == end && self.lines.get(&end).is_some_and(|it| it.has_gap) =>
+            {
+                Need::Within(end)
+            }
             &Located::Between(start, end) => {
                 let start = start.map(|line| above.and_then(|above| self.label_meant(above, line)).unwrap_or(line));
-                let is_about_ends = if self.is_mlir { may_be_mlir_attribute } else { is_about_line_ends };
-                let places = self.open_places(start, end, is_about_ends(check.pattern.spelling()));
+                let places = self.open_places(start, end, check.pattern.spelling());
                 if places.is_empty() { Need::Nothing } else { Need::Copies(places) }
             }
         }
@@ -104,7 +121,11 @@ impl<'a> Pinned<'a> {
     }
 
     /// The places between two lines at which something new could appear, and no check would fail.
-    fn open_places(&self, start: Option<usize>, end: Option<usize>, fears_line_ends: bool) -> Vec<usize> {
+    fn open_places(&self, start: Option<usize>, end: Option<usize>, feared: &str) -> Vec<usize> {
+        let fears_line_ends = if self.is_mlir { may_be_mlir_attribute(feared) } else { is_about_line_ends(feared) };
+        // Checks on a function pass over its frame, where a compiler may add directives.
+        let trusts_frames =
+            !is_about_directives(feared) && self.lines.values().any(|it| it.directive == Directive::Label);
         let first = start.map_or(0, |line| line + 1);
         if let Some(end) = end.filter(|&end| end < first) {
             return Vec::from_iter((!self.lines.contains_key(&end)).then_some(first));
@@ -112,7 +133,7 @@ impl<'a> Pinned<'a> {
         let inside = self.lines.range(first..end.unwrap_or(usize::MAX)).map(|(&line, _)| Some(line));
         let bounds: Vec<Option<usize>> = [start].into_iter().chain(inside).chain([end]).collect();
         let is_sealed = |above: usize, below: usize| {
-            let has_only_frames = (above + 1..below).all(|line| is_frame(self.text(line)));
+            let has_only_frames = trusts_frames && (above + 1..below).all(|line| is_frame(self.text(line)));
             let is_first_of_body = self.lines.get(&above).is_none_or(|it| it.directive == Directive::Label);
             let is_sealed = match self.lines.get(&below).map(|it| it.directive) {
                 Some(Directive::Next | Directive::Empty) => true,
