@@ -6,7 +6,7 @@ use super::locate::{Located, locate};
 use super::rule::{Need, Pinned};
 use crate::engine::tester::Tester;
 use crate::error::Result;
-use crate::filecheck::Directive;
+use crate::filecheck::{Directive, Piece};
 use crate::generate::decoded;
 use crate::syntax::{OldChecks, Place, Preamble, Source, WrittenCheck};
 
@@ -54,20 +54,24 @@ pub fn lost_check(tester: &mut Tester, old: &[u8], new: &[u8]) -> Result<Option<
         });
         let output = decoded(output);
         let (pinned, mut above) = (Pinned::new(&output, pins), None);
-        let nots: Vec<_> = now.iter().filter(|(written, _)| written.check.directive == Directive::Not).collect();
-        for (position, located) in locate(&old_checks, &before.plan.runs[run].filecheck.prefixes, old_matches) {
-            let WrittenCheck { index, check, .. } = &old_checks[position];
+        let then = locate(&old_checks, &before.plan.runs[run].filecheck.prefixes, old_matches);
+        let then = Vec::from_iter(then.into_iter().map(|(at, located)| (&old_checks[at], located)));
+        let nots = Vec::from_iter((0..now.len()).filter(|&at| now[at].0.check.directive == Directive::Not));
+        for (position, (WrittenCheck { index, check, .. }, located)) in then.iter().enumerate() {
+            // A new check may give a variable's name to another value.
+            let is_same = |&&at: &&usize| {
+                now[at].0.check.pattern == check.pattern && definitions(&now, at) == definitions(&then, position)
+            };
+            let stretches = || nots.iter().filter(is_same).map(|&at| &now[at].1);
             let is_guarded = |place: usize| {
-                nots.iter().filter(|(other, _)| other.check.pattern == check.pattern).any(|(_, stretch)| {
+                stretches().any(|stretch| {
                     matches!(*stretch, Located::Between(start, end) if start < Some(place) && end.is_none_or(|end| place <= end + 1))
                 })
             };
-            let is_lost = match pinned.need(check, &located, above) {
+            let is_lost = match pinned.need(check, located, above) {
                 Need::Itself(_) => true,
                 Need::Copies(places) => !places.into_iter().all(is_guarded),
-                Need::Within(line) => !nots.iter().any(|(other, stretch)| {
-                    other.check.pattern == check.pattern && *stretch == Located::Between(Some(line), Some(line))
-                }),
+                Need::Within(line) => !stretches().any(|stretch| *stretch == Located::Between(Some(line), Some(line))),
                 _ => false,
             };
             if is_lost && is_hand_written(*index) {
@@ -77,4 +81,16 @@ pub fn lost_check(tester: &mut Tester, old: &[u8], new: &[u8]) -> Result<Option<
         }
     }
     Ok(None)
+}
+
+/// For each variable that the check at this position uses, where the check that last defined it matches.
+fn definitions<'l>(checks: &'l [(&WrittenCheck, Located)], position: usize) -> Vec<Option<&'l Located>> {
+    let defines = |written: &WrittenCheck, used: &str| {
+        written.check.pattern.pieces().any(|piece| matches!(piece, Piece::Definition { name, .. } if name == used))
+    };
+    let uses = checks[position].0.check.pattern.pieces().filter_map(|piece| match piece {
+        Piece::Use(name) => Some(checks[..position].iter().rfind(|(it, _)| defines(it, name)).map(|(_, lines)| lines)),
+        _ => None,
+    });
+    uses.collect()
 }
