@@ -79,6 +79,8 @@ pub enum Error {
     WouldLoseText { line: usize },
     #[error("no new check stands for this hand-written one, and it cannot be kept among them")]
     WouldLoseCheck { line: usize },
+    #[error("the output now has what this -NOT forbids, and the new checks would expect it")]
+    WouldBypassNot { line: usize },
     #[error("{}", if *failed_before { "hand-written checks of this RUN line fail already" } else { "this RUN line passes, but would fail: checks that nothing replaces do not fit among the new ones" })]
     WouldFail { line: usize, failure: ToolFailure, failed_before: bool },
     #[error(
@@ -172,6 +174,7 @@ impl Error {
             | Self::OutputVaries { line, .. }
             | Self::TooMuchText { line, .. }
             | Self::WouldLoseCheck { line }
+            | Self::WouldBypassNot { line }
             | Self::WouldFail { line, .. }
             | Self::NoChecks { line, .. }
             | Self::DependsOnPath { line, .. }
@@ -263,6 +266,7 @@ impl Error {
             Self::WouldLoseCheck { .. } | Self::WouldFail { .. } => {
                 "leave the test as it is, or pass --allow-drops to let such checks go".into()
             }
+            Self::WouldBypassNot { .. } => "if that is meant, remove the -NOT or pass --allow-drops".into(),
             Self::NoChecks { .. } => "write a check for it by hand, and update again".into(),
             Self::MergeConflict { .. } => "resolve it by hand, then update again".into(),
             Self::TooMuchText { .. } => "choose the lines that matter with --filter or --filter-out".into(),

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::filecheck::Directive;
 use crate::lit::{Plan, RunLine};
 use crate::run::{Runner, Start, Workspace};
-use crate::syntax::{Language, Source, labelled_function, script_of};
+use crate::syntax::{Header, Language, Preamble, Source, labelled_function, script_of};
 
 /// Returns notes on the lines that cannot be run here.
 pub fn try_elsewhere(tester: &mut Tester, old: &[u8], new: &[u8], is_conversion: bool) -> Result<Vec<Note>> {
@@ -22,8 +22,10 @@ pub fn try_elsewhere(tester: &mut Tester, old: &[u8], new: &[u8], is_conversion:
         |line: &RunLine| line.commands().any(|it| it.tool() != "FileCheck" && it.arguments().any(names_test));
     let may_hold_path =
         known.plan.lines.iter().any(takes_name) && (is_conversion || could_be_of_path(old, &source, tester.language));
-    // What starts a comment there depends on the target or the tool.
-    let may_misread = is_conversion && matches!(tester.language, Language::Assembly | Language::Other);
+    // Only of upstream's kinds, in IR and C, is it well known what the tools make of comments.
+    let is_unfamiliar = matches!(tester.language, Language::Assembly | Language::Other)
+        || Preamble::of(new).headers.iter().any(Header::is_own);
+    let may_misread = is_conversion && is_unfamiliar;
     let wanted = known.plan.lines.iter().map(|line| match line.is_needed {
         true => may_misread || (may_hold_path && takes_name(line)),
         false => is_conversion || line.commands().any(|command| may_notice_checks(command, source.text())),

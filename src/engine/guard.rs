@@ -1,6 +1,6 @@
 //! The last look at every command's result, independent of how it was made.
 
-use super::coverage::{lost_check, vacuous_run};
+use super::coverage::{bypassed_not, lost_check, vacuous_run};
 use super::elsewhere::try_elsewhere;
 use super::mended_text::check_only_checks_differ;
 use super::note::Note;
@@ -148,6 +148,11 @@ fn check_test_is_no_worse(tester: &mut Tester, old: &[u8], proposal: &mut Propos
         licence.edits_hand_written_checks || licence.drops_hand_written_checks || licence.rewrites_code_from.is_some();
     if !may_lose && let Some(line) = lost_check(tester, old, new)? {
         return Err(Error::WouldLoseCheck { line });
+    } else if !may_lose
+        && !is_conversion
+        && let Some(line) = bypassed_not(tester, old, new)?
+    {
+        return Err(Error::WouldBypassNot { line });
     }
     if hand_written_failure.is_none() {
         let line_of = |note: &Note| note.line().filter(|_| matches!(note, Note::NotVerified { .. }));

@@ -52,7 +52,8 @@ impl Sensitivity {
         }
 
         let mentions_lines = printed(&["<stdin>:", &format!("{name}:")])
-            || plan.lines.iter().any(|it| it.source.text.contains("%(line"));
+            || plan.lines.iter().any(|it| it.source.text.contains("%(line"))
+            || plan.commands().any(emits_line_table);
         let clang_may_count_lines = || {
             const OPTIONS: [&str; 7] =
                 ["-I", "-include", "-isystem", "-iquote", "-fsanitize", "-fprofile", "-fcoverage"];
@@ -89,8 +90,18 @@ impl Sensitivity {
 
 fn reads_comments(command: &Command) -> bool {
     let only_substitutes = || command.arguments().all(|it| it.starts_with("s/") || matches!(it, "-e" | "-E" | "%s"));
-    let is_blind = COMMENT_BLIND.contains(&command.tool()) || (command.tool() == "sed" && only_substitutes());
+    let is_blind = match command.tool() {
+        "sed" => only_substitutes(),
+        "clang" => !command.arguments().any(|it| it == "-E" || it.contains("-dump") || it.starts_with("-rewrite")),
+        tool => COMMENT_BLIND.contains(&tool),
+    };
     !is_blind && command.all_words().any(|word| word.text.contains("%s"))
+}
+
+/// That of IR comes from its metadata, and not from where the test has its lines.
+fn emits_line_table(command: &Command) -> bool {
+    let is_debug_option = |it: &str| it.starts_with("-g") || it.starts_with("-debug-info-kind");
+    matches!(command.tool(), "clang" | "llvm-mc") && command.arguments().any(is_debug_option)
 }
 
 /// `-verify` comments such as `expected-warning@+1`.

@@ -33,16 +33,30 @@ pub fn is_global(line: &str) -> bool {
 /// Whether a pattern is about something that compilers put at the start or the end of an instruction.
 pub fn is_about_line_ends(pattern: &str) -> bool {
     regex!(concat!(
-        r"^[,#]|![a-z]|!DIAssignID [!{\[]|\[ ?\x22| #[0-9{\[]|\$\}\}|(?-u:\b)(?:",
+        r"^[,#]|\((?:volatile )?(?:load|store)|::|@[A-Z]{3,}$|\{%k|\{z\}|![a-z]|!DIAssignID [!{\[]|\[ ?\x22| #[0-9{\[]|\$\}\}|(?-u:\b)(?:",
         // IR: markers of calls, and metadata written without its `!`.
         r"(?:must|no)?tail|nontemporal|tbaa|dbg|prof|invariant\.(?:load|group)|alias\.scope|llvm\.loop|access\.group|",
-        r"srcloc|fpmath|branch_weights|",
+        r"srcloc|fpmath|branch_weights|nonnull|noalias|noundef|range|unpredictable|annotation|nosanitize|callees|",
+        r"heapallocsite|make\.implicit|memprof|callsite|pcsections|mmra|deopt|funclet|gc-live|kcfi|ptrauth|",
         // Assembly and MIR: prefixes and trailing modifiers.
         r"lock|rep[nez]*|notrack|[gsd]lc|sc[01]|clamp|offen|idxen|op_sel|sae|v0\.t|implicit(?:-def)?|debug-location|",
-        r"frame-(?:setup|destroy)",
+        r"frame-(?:setup|destroy)|ls[lr]|asr|ror|[su]xt[bhwx]|PLT|GOT[A-Z]*|TLS[A-Z]*|[DN]?T?POFF|notoc|neg_(?:lo|hi)|",
+        r"offset:|gds|nt|mul:[24]|div:2|pre-instr-symbol|post-instr-symbol|debug-instr-number",
         r")(?-u:\b)"
     ))
     .is_match(pattern)
+}
+
+/// Whether the line could come to match the pattern as its first or last word grows: `vaddss`, or `align 16`.
+pub fn may_grow_into(line: &str, pattern: &str) -> bool {
+    let mut own = line.split([' ', '\t']).filter(|word| !word.is_empty());
+    let (first, last) = (own.next().unwrap_or_default(), own.next_back().unwrap_or_default());
+    let is_number = !last.is_empty() && last.trim_start_matches(['#', '$']).bytes().all(|byte| byte.is_ascii_digit());
+    let is_longer = |word: &str| {
+        (first.len() > 2 && word.len() > first.len() && word.ends_with(first))
+            || (is_number && word.len() > last.len() && word.starts_with(last))
+    };
+    pattern.split([' ', '\t']).any(is_longer)
 }
 
 /// Whether a pattern is about an assembler's directive or local label, other than that of a basic block.
@@ -74,6 +88,8 @@ mod tests {
     #[test]
     fn opcodes_are_not_about_line_ends() {
         assert!(["tail call", "!range", ", align 8", "glc", "nontemporal"].into_iter().all(is_about_line_ends));
+        assert!(may_grow_into("\taddss\t%xmm1, %xmm0", "vaddss") && may_grow_into("  load i8, align 1", "align 16"));
+        assert!(!may_grow_into("\tb\t.LBB0_1", "sub") && !may_grow_into("  store i8 1", "store"));
         assert!(!["call void", "movl", "@detail", "%block"].into_iter().any(is_about_line_ends));
     }
 }

@@ -113,7 +113,8 @@ impl<'a> Keeper<'a> {
             layout.new_checks().map(|(it, _)| subject_of(it.pattern.spelling()).into()).collect();
         for case in cases.iter_mut().flatten().filter(|case| case.may_go) {
             let is_outdated = || {
-                subjects.contains(subject_of(case.written.check.pattern.spelling()))
+                let check = &case.written.check;
+                (check.directive != Directive::Not && subjects.contains(subject_of(check.pattern.spelling())))
                     || self.goes_if_it_fails(file, placement.old, case.written.index, self.has_header)
             };
             case.stays = !allows_drops && if case.is_unknown() { !is_outdated() } else { case.is_unpinned() };

@@ -3,6 +3,7 @@
 //! `rule` says what one check needs. `keep` applies it while drafting, by the new checks' own pins. `losses` applies
 //! it to the result, by where the real FileCheck matches each check.
 
+mod bypassed;
 mod keep;
 mod locate;
 mod losses;
@@ -10,6 +11,7 @@ mod rule;
 mod unreached;
 mod vacuous;
 
+pub use bypassed::bypassed_not;
 pub use keep::{Fates, Keeper};
 pub use losses::lost_check;
 pub use vacuous::vacuous_run;

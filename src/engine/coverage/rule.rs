@@ -6,7 +6,7 @@ use super::locate::Located;
 use crate::filecheck::{Check, Directive, Pattern, Piece};
 use crate::formats::frames::{
     announces_function, is_about_directives, is_about_line_ends, is_frame, is_global, may_be_mlir_attribute,
-    may_gain_mlir_attribute,
+    may_gain_mlir_attribute, may_grow_into,
 };
 use crate::formats::is_mlir;
 
@@ -46,6 +46,10 @@ fn is_closed(pattern: &Pattern) -> bool {
     matches!(pattern.pieces().last(), Some(Piece::Regex(regex)) if regex.ends_with('$') && !regex.contains(".*$"))
 }
 
+fn is_anchored(pattern: &Pattern) -> bool {
+    matches!(pattern.pieces().next(), Some(Piece::Regex(regex)) if regex.starts_with('^') && !regex.contains(".*"))
+}
+
 fn has_gap(pattern: &Pattern) -> bool {
     let pieces = Vec::from_iter(pattern.pieces());
     let inner = pieces.get(1..pieces.len().saturating_sub(1)).unwrap_or_default();
@@ -75,7 +79,10 @@ impl<'a> Pinned<'a> {
             Located::Nowhere => Need::Unknown,
             Located::Lines(lines) => {
                 let is_pinned = |line: &usize| {
-                    let is_whole = || !is_closed(&check.pattern) || self.has_fixed_end(*line);
+                    let is_whole = || {
+                        (!is_closed(&check.pattern) || self.has_fixed_end(*line))
+                            && (!is_anchored(&check.pattern) || self.has_fixed_start(*line))
+                    };
                     self.lines.contains_key(line) && is_whole()
                 };
                 match lines.iter().copied().find(|line| !is_pinned(line)) {
@@ -106,6 +113,14 @@ impl<'a> Pinned<'a> {
         pinned.is_none_or(|it| it.is_closed || it.directive == Directive::Label)
             || text.ends_with([':', '{'])
             || is_frame(text)
+    }
+
+    /// Nothing comes before a label, or before the name of a value.
+    fn has_fixed_start(&self, line: usize) -> bool {
+        let text = self.text(line);
+        !text.starts_with([' ', '\t'])
+            || !text.trim_start().starts_with(char::is_alphabetic)
+            || self.has_fixed_end(line)
     }
 
     /// The line of the function's label, if the check is a mere name that matched where that function is announced.
@@ -142,16 +157,25 @@ impl<'a> Pinned<'a> {
                     has_only_frames && (above + 1 < below || is_first_of_body) && !is_global(self.text(below))
                 }
                 Some(_) => false,
-                None => has_only_frames && is_frame(self.text(below)) && !self.text(below).contains("Begin function"),
+                // In IR, only a dead block can follow the last instruction. In assembly, anything can.
+                None => {
+                    let text = self.text(below);
+                    has_only_frames
+                        && is_frame(text)
+                        && !text.contains("Begin function")
+                        && (is_first_of_body || text.trim() == "}")
+                }
             };
-            let is_anchored = self.lines.contains_key(&above) || (!self.lines.is_empty() && is_frame(self.text(above)));
+            let starts_at_pin =
+                self.lines.contains_key(&above) || (!self.lines.is_empty() && is_frame(self.text(above)));
             let spares_line_ends = || match self.is_mlir {
                 true => {
                     !may_gain_mlir_attribute(self.text(above)) || self.lines.get(&above).is_some_and(|it| it.is_closed)
                 }
                 false => self.has_fixed_end(above) && self.lines.get(&below).is_none_or(|it| it.is_closed),
             };
-            is_sealed && is_anchored && (!fears_line_ends || spares_line_ends())
+            let may_grow = fears_line_ends || (!self.is_mlir && may_grow_into(self.text(above), feared));
+            is_sealed && starts_at_pin && (!may_grow || spares_line_ends())
         };
         let open = bounds
             .windows(2)
