@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use bstr::ByteSlice;
+
 use super::coverage::Fates;
 use super::note::Note;
 use super::request::Request;
@@ -35,6 +37,13 @@ pub struct Draft {
 impl Draft {
     pub fn loses(&self, request: &Request) -> bool {
         !self.losses(request).is_empty() || !self.runs_losing_checks.is_empty()
+    }
+
+    /// FileCheck's time grows as the fourth power of the `.*` variables that one line defines.
+    pub fn would_stall_filecheck(&self) -> bool {
+        const MAX_VARIABLES: usize = 100;
+        let mut long = self.bytes.lines().filter(|line| line.len() > 8 * MAX_VARIABLES);
+        long.any(|line| line.find_iter(":%.*]]").count() > MAX_VARIABLES)
     }
 
     /// How many hand-written checks were kept only because no new check stands for them.

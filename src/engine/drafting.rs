@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use bstr::ByteSlice;
 use rayon::prelude::*;
@@ -140,7 +141,10 @@ fn checkout_traces(execution: &Execution, file: &TestFile, outputs: &[Option<&st
     let folders = [paths.source.parent().unwrap_or(&paths.folder), &paths.folder, &paths.scratch];
     let is_from_clang = execution.plan.commands().any(|command| command.tool() == "clang");
     let is_in_source = |text: &str| file.code_lines().any(|(_, line)| line.text.contains(text));
-    CheckoutTraces::new(&folders, is_from_clang, &outputs.iter().flatten().copied().collect::<Vec<_>>(), is_in_source)
+    let outputs = Vec::from_iter(outputs.iter().flatten().copied());
+    let traces = CheckoutTraces::new(&folders, is_from_clang, &outputs, is_in_source);
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+    if is_from_clang { traces.with_times(now, &outputs, is_in_source) } else { traces }
 }
 
 /// Each distinct output is read once.

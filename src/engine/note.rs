@@ -108,7 +108,9 @@ impl fmt::Display for Note {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Repaired(repair) => write!(out, "repaired: {}", repair.description()),
-            Self::HidCheckoutTraces => write!(out, "repaired: wildcards stand for paths and ids of this checkout"),
+            Self::HidCheckoutTraces => {
+                write!(out, "repaired: wildcards stand for paths and ids of this checkout, or for the time")
+            }
             Self::RecordedRegex(regex) => {
                 write!(out, "repaired: added --replace-value-regex \"{regex}\", for an id of this checkout")
             }

@@ -191,6 +191,9 @@ impl Search<'_, '_> {
             }
             other => other?,
         };
+        if !repairs.has(Repair::TightPatterns) && draft.would_stall_filecheck() {
+            return self.try_with(repairs.with([Repair::TightPatterns]), known);
+        }
         let (verdict, adoptable) = self.judge.verdict(self.tester, &mut draft)?;
         Ok(Trial { repairs, draft, verdict, adoptable })
     }

@@ -1,11 +1,13 @@
-//! Keeps the traces of one checkout out of the checks: its paths, and what is derived from them or from an inode.
+//! Keeps the traces of one checkout out of the checks: its paths, what is derived from them or from an inode,
+//! and the time of day.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::unit::Unit;
 use crate::filecheck::{Pattern, Piece};
-use crate::text::regex;
+use crate::text::{regex, split_run};
 
 /// What clang derives from the file's identity: a sure sign of it, and a regex for `--replace-value-regex`.
 const DERIVED: [(&str, &str); 3] = [
@@ -22,6 +24,8 @@ pub struct CheckoutTraces {
     derived: Vec<(&'static str, regex::Regex)>,
     has_checksums: bool,
     has_addresses: bool,
+    /// Each is the time of the run, as an output spells it.
+    times: Vec<(String, &'static str)>,
 }
 
 impl CheckoutTraces {
@@ -40,7 +44,26 @@ impl CheckoutTraces {
         let derived =
             derived.map(|&(sign, pattern)| (sign, regex::Regex::new(pattern).expect("a valid built-in pattern")));
         let has_checksums = is_from_clang && occurs(CHECKSUM);
-        Self { folders, derived: derived.collect(), has_checksums, has_addresses: occurs("<0x") }
+        Self { folders, derived: derived.collect(), has_checksums, has_addresses: occurs("<0x"), times: Vec::new() }
+    }
+
+    /// `now` is in seconds since 1970, as z/OS has it in every module.
+    pub fn with_times(mut self, now: u64, outputs: &[&str], is_in_source: impl Fn(&str) -> bool) -> Self {
+        const SLACK: u64 = 3600;
+        let leads = BTreeSet::from([now.saturating_sub(SLACK), now].map(|time| (time / 10_000).to_string()));
+        let uses_macros = ["__DATE__", "__TIME"].into_iter().any(&is_in_source);
+        for output in outputs {
+            let starts = leads.iter().flat_map(|lead| memchr::memmem::find_iter(output.as_bytes(), lead));
+            let numbers = starts.map(|start| split_run(&output[start..], |byte| byte.is_ascii_digit()).0);
+            let is_now = |number: &&str| number.parse().is_ok_and(|time: u64| time.abs_diff(now) <= SLACK);
+            self.times.extend(numbers.filter(is_now).map(|number| (number.to_owned(), "{{[0-9]+}}")));
+            if uses_macros {
+                let spelled = regex!(r"(?:[A-Z][a-z]{2} +)+[0-9]+ (?:[0-9:]{8} )?[0-9]{4}|[0-9]{2}:[0-9]{2}:[0-9]{2}");
+                self.times.extend(spelled.find_iter(output).map(|it| (it.as_str().to_owned(), "{{[A-Za-z0-9: ]+}}")));
+            }
+        }
+        self.times.retain(|(time, _)| !is_in_source(time));
+        self
     }
 
     /// Regexes for the header, with which upstream's scripts too would hide the traces in these functions.
@@ -62,6 +85,12 @@ impl CheckoutTraces {
         for (_, regex) in self.derived.iter().filter(|(sign, _)| pattern.spelling().contains(sign)) {
             let wildcard = Piece::Regex(regex.as_str()).to_string();
             line = regex.replace_all(&line, regex::NoExpand(&wildcard)).into_owned().into();
+        }
+        for (time, wildcard) in &self.times {
+            // Generated checks have single blanks, where a date may have two.
+            for time in [time, &time.replace("  ", " ")].into_iter().filter(|time| pattern.spelling().contains(*time)) {
+                line = line.replace(time, wildcard).into();
+            }
         }
         if self.has_addresses {
             line = with_addresses_as(&line, "<{{0x[0-9a-f]+}}>").map_or(line, Cow::Owned);

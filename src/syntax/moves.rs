@@ -1,5 +1,6 @@
 //! Drops hand-written checks from a layout, and moves those that stay to where the output's order needs them.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
@@ -12,7 +13,7 @@ use super::layout::{Entry, Layout, NewLine, Pin};
 use super::line::SET_APART;
 use super::old_checks::OldChecks;
 use super::written::WrittenCheck;
-use crate::filecheck::{Check, Directive};
+use crate::filecheck::{Check, Directive, Pattern};
 
 /// Where a check that stays must stand. A `Pin` here is the place just above that line of its output.
 pub struct Destination<'c> {
@@ -63,7 +64,7 @@ impl Layout<'_> {
             limits.extend(runs(item).into_iter().map(|run| (run, *item.window.end())));
         }
         limits.clear();
-        let mut copies: FxHashMap<_, BTreeSet<usize>> = FxHashMap::default();
+        let mut copies: FxHashMap<(&Cow<str>, &Pattern), BTreeSet<usize>> = FxHashMap::default();
         let mut placed: Vec<(usize, &Item)> = Vec::new();
         for item in &items {
             let limit = runs(item).iter().filter_map(|run| limits.get(run).copied()).max();
@@ -75,7 +76,13 @@ impl Layout<'_> {
             if item.destination.copies.is_empty() || alike.range(window.clone()).next().is_none() {
                 let position = self.best_position(item, &window);
                 limits.extend(runs(item).into_iter().map(|run| (run, position)));
-                alike.extend((check.directive == Directive::Not).then_some(position));
+                if check.directive == Directive::Not {
+                    alike.insert(position);
+                } else {
+                    // This check ends the stretches that they guard.
+                    let own = copies.iter_mut().filter(|((prefix, _), _)| **prefix == check.prefix);
+                    own.for_each(|(_, positions)| _ = positions.remove(&position));
+                }
                 placed.push((position, item));
             }
         }

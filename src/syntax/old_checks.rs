@@ -102,6 +102,17 @@ impl<'a> OldChecks<'a> {
     pub fn is_generated(&self, index: usize) -> bool {
         self.is_generated[index]
     }
+
+    /// Whether a check among generated ones is set apart from them, or is a `-NOT` that follows them all.
+    pub fn is_kept_on_purpose(&self, file: &TestFile, index: usize) -> bool {
+        let line = &file.lines[index];
+        let is_last = || {
+            let mut below = (index + 1..file.lines.len()).filter(|&it| file.lines[it].prefix() == line.prefix());
+            let next = below.find(|&it| file.lines[it].directive() != Some(Directive::Not));
+            next.is_none_or(|next| self.place(next) != self.place(index))
+        };
+        line.is_set_apart() || (line.directive() == Some(Directive::Not) && is_last())
+    }
 }
 
 /// Whether the checks of these prefixes look generated, so that replacing them loses nobody's work.

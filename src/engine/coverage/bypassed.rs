@@ -1,15 +1,18 @@
 //! Finds a kept `-NOT` that passes only because new checks match the very thing that it forbids.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 
 use crate::engine::tester::Tester;
 use crate::error::Result;
 use crate::filecheck::Directive;
+use crate::run::Matches;
 use crate::syntax::{OldChecks, Place, Source, TestFile, WrittenCheck};
 
-/// The number of its line in `old`, which has a header. FileCheck is asked only if something gets its first checks.
+/// The number of its line in `old`, which has a header. FileCheck is asked only if it has such a `-NOT`.
 pub fn bypassed_not(tester: &mut Tester, old: &[u8], new: &[u8]) -> Result<Option<usize>> {
-    if memchr::memmem::find(new, b"-NOT").is_none() {
+    if memchr::memmem::find(old, b"-NOT").is_none() {
         return Ok(None);
     }
     let execution = tester.execution(new)?;
@@ -20,6 +23,28 @@ pub fn bypassed_not(tester: &mut Tester, old: &[u8], new: &[u8]) -> Result<Optio
     let places = files.each_ref().map(|file| OldChecks::new(file, tester.kind.about().arrangement, |_| Some("")));
     let checks = files.each_ref().map(|file| file.checks(is_read));
 
+    // One that fails in the midst of a function's generated checks is taken for outdated, as they are.
+    let is_deliberate = |it: &&WrittenCheck| {
+        let is_in_function = matches!(places[0].place(it.index), Place::Function(name) if name != Some(""));
+        it.check.directive == Directive::Not
+            && !places[0].is_generated(it.index)
+            && (!is_in_function || places[0].is_kept_on_purpose(&files[0], it.index))
+    };
+    let deliberate = Vec::from_iter(checks[0].iter().filter(is_deliberate));
+    if deliberate.is_empty() {
+        return Ok(None);
+    }
+    let failed =
+        |matches: &[Option<Arc<Matches>>], index| matches.iter().flatten().any(|it| it.failed.contains(&index));
+    let before = tester.execution(old)?;
+    let matches = tester.matches(&before, old)?;
+    if let Some(failing) = deliberate.iter().find(|it| failed(&matches, it.index)) {
+        let (pattern, matches) = (&failing.check.pattern, tester.matches(&execution, new)?);
+        let still_fails = checks[1].iter().any(|it| it.check.pattern == *pattern && failed(&matches, it.index));
+        return Ok((!still_fails).then_some(failing.index + 1));
+    }
+
+    // A stale check above it may have kept FileCheck from getting there.
     let known: FxHashSet<_> = checks[0].iter().filter_map(|it| subject(&files[0], &places[0], it)).collect();
     let is_first = |it: &&WrittenCheck| subject(&files[1], &places[1], it).is_some_and(|it| !known.contains(&it));
     let firsts: FxHashSet<usize> = checks[1].iter().filter(is_first).map(|it| it.index).collect();
@@ -31,7 +56,7 @@ pub fn bypassed_not(tester: &mut Tester, old: &[u8], new: &[u8]) -> Result<Optio
     let without =
         files[1].edited(|index, line| Some(if firsts.contains(&index) { &[][..] } else { line.bytes }.into()));
     let matches = tester.matches(&execution, &without)?;
-    let fails = |it: &&WrittenCheck| matches.iter().flatten().any(|matches| matches.failed.contains(&it.index));
+    let fails = |it: &&WrittenCheck| failed(&matches, it.index);
     let Some(bypassed) = checks[1].iter().filter(is_kept_not).find(fails) else { return Ok(None) };
     let original =
         checks[0].iter().find(|it| it.check.directive == Directive::Not && it.check.pattern == bypassed.check.pattern);

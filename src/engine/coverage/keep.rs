@@ -190,17 +190,12 @@ impl<'a> Keeper<'a> {
     /// spelling or, for a `-NOT`, its place at the end of the function shows that it was kept on purpose.
     fn goes_if_it_fails(&self, file: &TestFile, old: &OldChecks, index: usize, has_header: bool) -> bool {
         let line = &file.lines[index];
-        let is_last_not = || {
-            let mut below = (index + 1..file.lines.len()).filter(|&it| file.lines[it].prefix() == line.prefix());
-            let next = below.find(|&it| file.lines[it].directive() != Some(Directive::Not));
-            line.directive() == Some(Directive::Not) && next.is_none_or(|next| old.place(next) != old.place(index))
-        };
         let is_among_generated = match old.place(index) {
             Place::Function(name) => !name.is_some_and(|name| self.unplaced.contains(name)),
             Place::Elsewhere => line.prefix().is_none() && line.context.function().is_some(),
             _ => true,
         };
-        is_among_generated && (!has_header || (line.prefix().is_some() && !line.is_set_apart() && !is_last_not()))
+        is_among_generated && (!has_header || (line.prefix().is_some() && !old.is_kept_on_purpose(file, index)))
     }
 
     /// Sees to it that the checks from these old lines outlast an update at which they fail, or are not reached.

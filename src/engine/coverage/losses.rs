@@ -60,7 +60,10 @@ pub fn lost_check(tester: &mut Tester, old: &[u8], new: &[u8]) -> Result<Option<
         for (position, (WrittenCheck { index, check, .. }, located)) in then.iter().enumerate() {
             // A new check may give a variable's name to another value.
             let is_same = |&&at: &&usize| {
-                now[at].0.check.pattern == check.pattern && definitions(&now, at) == definitions(&then, position)
+                now[at].0.check.pattern == check.pattern
+                    && definers(&now, at)
+                        .map(|(.., lines)| lines)
+                        .eq(definers(&then, position).map(|(.., lines)| lines))
             };
             let stretches = || nots.iter().filter(is_same).map(|&at| &now[at].1);
             let is_guarded = |place: usize| {
@@ -72,7 +75,7 @@ pub fn lost_check(tester: &mut Tester, old: &[u8], new: &[u8]) -> Result<Option<
                 Need::Itself(_) => true,
                 Need::Copies(places) => !places.into_iter().all(is_guarded),
                 Need::Within(line) => !stretches().any(|stretch| *stretch == Located::Between(Some(line), Some(line))),
-                _ => false,
+                _ => is_untied(&then, position, &now),
             };
             if is_lost && is_hand_written(*index) {
                 return Ok(Some(index + 1));
@@ -83,14 +86,35 @@ pub fn lost_check(tester: &mut Tester, old: &[u8], new: &[u8]) -> Result<Option<
     Ok(None)
 }
 
-/// For each variable that the check at this position uses, where the check that last defined it matches.
-fn definitions<'l>(checks: &'l [(&WrittenCheck, Located)], position: usize) -> Vec<Option<&'l Located>> {
+/// The checks of one run, in their order.
+type Sequence<'s> = [(&'s WrittenCheck<'s>, Located)];
+
+/// Each variable that the check at this position uses, and the check that last defined it.
+fn definers<'s>(
+    checks: &'s Sequence,
+    position: usize,
+) -> impl Iterator<Item = (&'s str, &'s WrittenCheck<'s>, &'s Located)> {
     let defines = |written: &WrittenCheck, used: &str| {
         written.check.pattern.pieces().any(|piece| matches!(piece, Piece::Definition { name, .. } if name == used))
     };
-    let uses = checks[position].0.check.pattern.pieces().filter_map(|piece| match piece {
-        Piece::Use(name) => Some(checks[..position].iter().rfind(|(it, _)| defines(it, name)).map(|(_, lines)| lines)),
-        _ => None,
-    });
-    uses.collect()
+    checks[position].0.check.pattern.pieces().filter_map(move |piece| {
+        let Piece::Use(name) = piece else { return None };
+        checks[..position].iter().rfind(|(it, _)| defines(it, name)).map(|(written, lines)| (name, *written, lines))
+    })
+}
+
+/// Whether the check used a variable of one that was kept, and what stands for it does not. In
+/// `declare @f() [[A:#.]]` and `attributes [[A]] = { cold }`, that variable is the whole point.
+fn is_untied(then: &Sequence, position: usize, now: &Sequence) -> bool {
+    let located = &then[position].1;
+    matches!(located, Located::Lines(_))
+        && definers(then, position).any(|(name, definer, lines)| {
+            let is_kept = now.iter().any(|(it, own)| {
+                own == lines
+                    && it.check.pattern == definer.check.pattern
+                    && it.check.directive == definer.check.directive
+            });
+            let uses = |it: &WrittenCheck| it.check.pattern.pieces().any(|piece| piece == Piece::Use(name));
+            is_kept && lines != located && !now.iter().any(|(it, own)| own == located && uses(it))
+        })
 }

@@ -23,7 +23,7 @@ struct PinnedLine {
     directive: Directive,
     /// Nothing more may follow on the line.
     is_closed: bool,
-    /// A wildcard leaves room for more inside the line.
+    /// A wildcard, or the step from one check to the next, leaves room for more inside the line.
     has_gap: bool,
 }
 
@@ -62,7 +62,9 @@ impl<'a> Pinned<'a> {
         let mut lines = BTreeMap::new();
         for (check, line) in checks {
             let first = PinnedLine { directive: check.directive, is_closed: false, has_gap: false };
+            let is_shared = lines.contains_key(&line);
             let pinned = lines.entry(line).or_insert(first);
+            pinned.has_gap |= is_shared && pinned.directive != Directive::Label;
             pinned.is_closed |= is_closed(&check.pattern);
             pinned.has_gap |= has_gap(&check.pattern);
         }
@@ -95,7 +97,7 @@ impl<'a> Pinned<'a> {
                 }
             }
             &Located::Between(Some(start), Some(end))
-                if start == end && self.lines.get(&end).is_some_and(|it| it.has_gap) =>
+                if start == end && self.lines.get(&end).is_none_or(|it| it.has_gap) =>
             {
                 Need::Within(end)
             }

@@ -16,11 +16,12 @@ use crate::syntax::{Source, SourceFunction, TestFile};
 /// The functions that a C test defines, at their lines in the job's text.
 pub fn source_functions(job: &Job, tools: &dyn Tools) -> Result<Vec<SourceFunction>> {
     let code_lines = |file: &TestFile| file.code_lines().map(|(index, _)| index).collect::<Vec<_>>();
+    let checks_all_globals = job.timeline.initial.globals() == Globals::All;
     // They are remembered by lines that count only code, which no update moves.
-    let known = tools.memo().get(Vec::from_iter(job.members.iter().map(|member| member.run)), || {
+    let known = tools.memo().get((Vec::from_iter(job.members.iter().map(|it| it.run)), checks_all_globals), || {
         let source = Source::new(tools.text());
         let compiled = source.parse(job.file.language);
-        let plain = plain_definitions(&compiled, job.members, job.timeline.initial.globals() == Globals::All);
+        let plain = plain_definitions(&compiled, job.members, checks_all_globals);
         let (mut functions, lines) =
             (plain.map_or_else(|| ask_clang(job, tools, &compiled), Ok)?, code_lines(&compiled));
         functions.iter_mut().for_each(|function| function.line = lines.partition_point(|&index| index < function.line));
