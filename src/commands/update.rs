@@ -39,7 +39,7 @@ pub fn update(request: &Request, test: Test) -> Result<Outcome> {
         check_output_repeats(&mut tester, start, &proposal.bytes, review)?;
     }
     // A conversion rewrites every check, which says nothing about the compiler.
-    if preamble.headers.is_empty() && proposal.review.is_some() {
+    if preamble.headers.is_empty() && request.only.is_empty() && proposal.review.is_some() {
         proposal.review = Some(Review::new(b"", &proposal.bytes).into());
     }
     approve(&mut tester, start, proposal)

@@ -32,14 +32,14 @@ pub fn minimised(tester: &mut Tester, old: &[u8], plain: Proposal, is_header_edi
         if let Ok((merged, rejections)) = search(tester, old, &plain, keeping)
             && rejections.is_empty()
         {
-            return Ok(with_bytes(plain, old, merged.bytes));
+            return Ok(with_merge(plain, old, &merged));
         }
     }
     // Other names move no line, and change nothing that FileCheck matches.
-    let renamed = merged(old, &plain.bytes, &Keeping::default()).bytes;
+    let renamed = merged(old, &plain.bytes, &Keeping::default());
     let mut failing = |text: &[u8]| tester.rejections(text, text, None).map(|it| it.len());
-    let holds = !has_verdict || failing(&renamed)? <= failing(&plain.bytes)?;
-    Ok(if holds { with_bytes(plain, old, renamed) } else { plain })
+    let holds = !has_verdict || failing(&renamed.bytes)? <= failing(&plain.bytes)?;
+    Ok(if holds { with_merge(plain, old, &renamed) } else { plain })
 }
 
 /// `old`, with the checks that `plain` has for the functions called `names`, mangled or not.
@@ -56,7 +56,7 @@ pub fn restricted(tester: &mut Tester, old: &[u8], plain: Proposal, names: &[Str
     if !merged.has_function {
         return Err(Error::NoSuchFunction(names.join("`, `")));
     }
-    let mut proposal = with_bytes(plain, old, merged.bytes.clone());
+    let mut proposal = with_merge(plain, old, &merged);
     if let Some(first) = rejections.first().filter(|_| proposal.hand_written_failure.is_none()) {
         let line = tester.line_of(first.run);
         let is_elsewhere =
@@ -79,9 +79,29 @@ fn has_same_header(old: &[u8], new: &[u8]) -> bool {
     old.iter().map(|it| &it.arguments).eq(new.iter().map(|it| &it.arguments))
 }
 
-fn with_bytes(mut proposal: Proposal, old: &[u8], bytes: Vec<u8>) -> Proposal {
-    proposal.notes.retain(|note| bytes != old || note.severity() != Severity::Info);
-    Proposal { bytes, ..proposal }
+/// The notes are those of a plain update, and so tell of more than the merge has done.
+fn with_merge(mut proposal: Proposal, old: &[u8], merged: &Merged) -> Proposal {
+    let (stays, mut kept) = (|number: usize| merged.has_old_line(number - 1), Vec::new());
+    proposal.notes.retain_mut(|note| match note {
+        Note::Dropped { line, .. } => {
+            kept.extend(stays(*line).then_some(*line));
+            !stays(*line)
+        }
+        Note::ReplacedHandWritten(lines) => {
+            kept.extend(lines.extract_if(.., |line| stays(*line)));
+            !lines.is_empty()
+        }
+        Note::KeptHandWritten(lines) => {
+            kept.append(lines);
+            false
+        }
+        _ => true,
+    });
+    kept.sort_unstable();
+    let is_conversion = Preamble::of(old).headers.is_empty();
+    proposal.notes.extend((is_conversion && !kept.is_empty()).then_some(Note::KeptHandWritten(kept)));
+    proposal.notes.retain(|note| merged.bytes != old || note.severity() != Severity::Info);
+    Proposal { bytes: merged.bytes.clone(), ..proposal }
 }
 
 /// Merges, and lets go of the old blocks that FileCheck rejects, until it rejects none of those.

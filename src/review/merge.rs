@@ -30,6 +30,8 @@ pub struct Merged {
     pub bytes: Vec<u8>,
     /// Old blocks that differ from their new selves.
     pub kept: Vec<Kept>,
+    /// The indices of the old lines that stay as they were, in order.
+    old_lines: Vec<Range<usize>>,
     /// Whether `only` is true of any new block.
     pub has_function: bool,
 }
@@ -57,8 +59,17 @@ pub fn merged(old: &[u8], new: &[u8], keeping: &Keeping) -> Merged {
     };
     writer.merged.bytes.extend(BYTE_ORDER_MARK.iter().filter(|_| new.starts_with(BYTE_ORDER_MARK)));
     let [old, new] = sides.sides.each_ref().map(|side| units(side, &sides.shapes));
-    let is_chosen = |unit: &Unit| keeping.only.zip(unit.function).map(|(is_chosen, name)| is_chosen(name));
-    writer.merged.has_function = new.iter().any(|unit| is_chosen(unit) == Some(true));
+    let is_chosen = |function: Option<&str>| keeping.only.zip(function).map(|(is_chosen, name)| is_chosen(name));
+    writer.merged.has_function = new.iter().any(|unit| is_chosen(unit.function) == Some(true));
+    // Checks that are not known to be about a chosen function are not.
+    let is_aside = |old: &Unit, new_scope| {
+        keeping.only.is_some()
+            && !old.checks.is_empty()
+            && !old.is_trailer
+            && is_chosen(old.owner(new_scope)) != Some(true)
+    };
+    let is_wanted =
+        |new: &Unit| !new.is_block() || new.is_trailer || is_chosen(new.function.or(new.scope)) != Some(false);
 
     // A prefix may be out of the new trailer thanks to a function that is not chosen.
     let trailer: Vec<_> = old.iter().filter(|it| it.is_trailer && keeping.only.is_some()).map(|it| it.key).collect();
@@ -68,12 +79,12 @@ pub fn merged(old: &[u8], new: &[u8], keeping: &Keeping) -> Merged {
     let mut follows_change = false;
     for stretch in stretches(old.iter().map(|it| it.key), new.iter().map(|it| it.key)) {
         for [old, new] in stretch.pairs().filter(|_| stretch.is_same).map(|[from, to]| [&old[from], &new[to]]) {
-            let is_aside = is_chosen(new) == Some(false);
-            let is_of_other_function = is_aside && new.function != Some(GLOBALS);
+            let is_aside = is_aside(old, new.scope);
+            let is_of_other_function = is_aside && new.function.or(new.scope).is_some_and(|name| name != GLOBALS);
             let fits = keeping.layout || old.lines.len() == new.lines.len();
             let may_stay = is_aside || (keeping.blocks && fits && old.covers(new, &sides.shapes));
             let stays = match old.is_block() {
-                false => keeping.layout,
+                false => is_aside || (keeping.layout && writer.is_same_text(old, new)),
                 true => is_of_other_function || (may_stay && !keeping.stale.contains(&old.lines.start)),
             };
             let has_old_filler = !std::mem::take(&mut follows_change) && keeping.layout;
@@ -85,20 +96,28 @@ pub fn merged(old: &[u8], new: &[u8], keeping: &Keeping) -> Merged {
             if stays { writer.keep(old, is_of_other_function) } else { writer.renew(new) }
         }
         let [from, to] = if stretch.is_same { Default::default() } else { stretch.ranges };
+        let above = to.start.checked_sub(1).and_then(|at| new[at].scope);
+        let scope = new[to.clone()].iter().find(|unit| unit.is_block()).map_or(above, |unit| unit.scope);
         for unit in &old[from] {
-            follows_change = is_chosen(unit) != Some(false) && !is_in_old_trailer(unit);
+            follows_change = !(unit.is_block() && is_aside(unit, scope) || is_in_old_trailer(unit));
             if !follows_change {
                 writer.copy(0, &unit.filler);
                 writer.keep(unit, true);
             }
         }
-        for unit in new[to].iter().filter(|unit| is_chosen(unit) != Some(false) && !is_in_old_trailer(unit)) {
+        for unit in new[to].iter().filter(|unit| is_wanted(unit) && !is_in_old_trailer(unit)) {
             writer.copy(1, &unit.filler);
             writer.renew(unit);
             follows_change = true;
         }
     }
     writer.merged
+}
+
+impl Merged {
+    pub fn has_old_line(&self, index: usize) -> bool {
+        self.old_lines.get(self.old_lines.partition_point(|it| it.end <= index)).is_some_and(|it| it.contains(&index))
+    }
 }
 
 struct Writer<'a> {
@@ -126,16 +145,23 @@ impl<'a> Writer<'a> {
         lines.clone().for_each(|index| self.push(self.lines[age][index]));
     }
 
+    fn is_same_text(&self, old: &Unit, new: &Unit) -> bool {
+        let text =
+            |age: usize, unit: &Unit| self.sides.sides[age].lines[unit.lines.clone()].first().map(|it| it.trim());
+        text(0, old) == text(1, new)
+    }
+
     fn keep(&mut self, unit: &Unit<'a>, is_of_other_function: bool) {
         let start = self.line_count;
         self.copy(0, &unit.lines);
+        self.merged.old_lines.push(unit.lines.clone());
         for check in unit.checks {
             let definitions =
                 self.sides.sides[0].mentions[check.mentions.clone()].iter().filter(|it| it.regex.is_some());
             definitions.for_each(|mention| self.define(mention.name, check.prefix));
         }
         let kept = Kept { lines: start..self.line_count, origin: unit.lines.start, is_of_other_function };
-        self.merged.kept.extend(unit.is_block().then_some(kept));
+        self.merged.kept.extend((unit.is_block() || is_of_other_function).then_some(kept));
     }
 
     fn renew(&mut self, unit: &Unit<'a>) {

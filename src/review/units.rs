@@ -17,6 +17,8 @@ pub struct Unit<'a> {
     pub checks: &'a [CheckLine<'a>],
     /// The function that the checks are about, if any.
     pub function: Option<&'a str>,
+    /// The function of the last label, of any prefix, unless its code has ended since.
+    pub scope: Option<&'a str>,
     /// It is the note on unused prefixes, or a check that only keeps its prefix in use.
     pub is_trailer: bool,
     /// What it is known by in the other text.
@@ -28,20 +30,29 @@ pub fn units<'a>(side: &'a Side<'a>, shapes: &'a Shapes) -> Vec<Unit<'a>> {
     let mut units: Vec<Unit> = Vec::new();
     let mut functions = FxHashMap::default();
     let (mut next_check, mut first_check, mut end) = (0, 0, 0);
+    let mut scope = Scope::default();
     for (index, line) in side.lines.iter().enumerate().filter(|(_, line)| !is_filler(line)) {
         let (filler, lines) = (std::mem::replace(&mut end, index + 1)..index, index..index + 1);
         let check = side.checks.get(next_check).filter(|check| check.index == index);
         next_check += usize::from(check.is_some());
-        let Some(check) = check.filter(|_| side.leads.binary_search_by_key(&index, |it| it.0).is_err()) else {
+        let lead = side.leads.binary_search_by_key(&index, |it| it.0).ok().map(|at| side.leads[at].1);
+        if let Some(name) = check.and_then(|it| it.opens) {
+            scope = Scope { function: Some(name), depth: None };
+        }
+        let Some(check) = check.filter(|_| lead.is_none()) else {
+            // A line is the same one with and without a check at its end.
+            let code = lead.unwrap_or(line).trim_end_matches([' ', '\t', ';', '/', '#']);
             let checks = check.map_or(&[][..], std::slice::from_ref);
             units.push(Unit {
                 filler,
                 lines,
                 checks,
                 function: None,
+                scope: scope.function,
                 is_trailer: line.trim_end().ends_with(TRAILER_NOTE),
-                key: ["", line.trim(), ""],
+                key: ["", code.trim(), ""],
             });
+            scope.pass(code);
             continue;
         };
         match units.last_mut().filter(|unit| unit.key[0] == check.prefix && check.opens.is_none()) {
@@ -54,7 +65,8 @@ pub fn units<'a>(side: &'a Side<'a>, shapes: &'a Shapes) -> Vec<Unit<'a>> {
                 let key = [check.prefix, check.opens.unwrap_or_default(), start.unwrap_or_default()];
                 let is_trailer = shapes[check.shape].template == "{{.*}}";
                 let function = functions.get(check.prefix).copied().filter(|_| !is_trailer);
-                units.push(Unit { filler, lines, checks: std::slice::from_ref(check), function, is_trailer, key });
+                let checks = std::slice::from_ref(check);
+                units.push(Unit { filler, lines, checks, function, scope: scope.function, is_trailer, key });
             }
         }
     }
@@ -64,13 +76,36 @@ pub fn units<'a>(side: &'a Side<'a>, shapes: &'a Shapes) -> Vec<Unit<'a>> {
         lines: last..last,
         checks: &[],
         function: None,
+        scope: None,
         is_trailer: false,
         key: [""; 3],
     });
     units
 }
 
-impl Unit<'_> {
+#[derive(Default)]
+struct Scope<'a> {
+    function: Option<&'a str>,
+    /// The indentation of the first code below the label.
+    depth: Option<usize>,
+}
+
+impl Scope<'_> {
+    fn pass(&mut self, code: &str) {
+        let (text, depth) = (code.trim_start(), code.len() - code.trim_start().len());
+        let ends = text.starts_with('}') || (depth == 0 && text.ends_with('}')) || text == "...";
+        if !text.starts_with([';', '/', '#']) && depth <= *self.depth.get_or_insert(depth) && ends {
+            self.function = None;
+        }
+    }
+}
+
+impl<'a> Unit<'a> {
+    /// The function that old checks are about. Without a label of their own they go by the `new` scope around them.
+    pub fn owner(&self, new: Option<&'a str>) -> Option<&'a str> {
+        self.function.filter(|_| self.function == self.scope).or(new).or(self.scope)
+    }
+
     pub fn is_block(&self) -> bool {
         !self.key[0].is_empty()
     }
