@@ -9,6 +9,10 @@ use crate::formats::Kind;
 use crate::options::{Setting, option_named, parse_settings};
 use crate::report::Output;
 
+pub const RUNNING: &str = "Running tools";
+pub const GENERATING: &str = "Generating checks";
+pub const RECORDED: &str = "Options that the header records";
+
 const EXAMPLES: &str = "\
 Examples:
   utc update test.ll                 Regenerate one test, or start generating its checks
@@ -167,7 +171,7 @@ pub struct Selection {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Running tools")]
+#[command(next_help_heading = RUNNING)]
 pub struct Tools {
     /// The folder of the LLVM tools [default: UTC_LLVM_BIN, utc.toml, the lit suite's, PATH, then versioned installs]
     #[arg(long, value_name = "DIR")]
@@ -223,7 +227,7 @@ pub struct Tools {
 }
 
 #[derive(Args, Default)]
-#[command(next_help_heading = "Generating checks")]
+#[command(next_help_heading = GENERATING)]
 pub struct Generation {
     /// The kind of a test with no header [default: what its RUN lines say]
     #[arg(long, value_enum)]
@@ -269,9 +273,7 @@ fn parse_shard(text: &str) -> Result<(usize, usize), &'static str> {
 }
 
 pub fn command() -> clap::Command {
-    let add_options = |command: clap::Command| {
-        command.next_help_heading("Options that the header records").args(crate::options::arguments())
-    };
+    let add_options = |command: clap::Command| command.next_help_heading(RECORDED).args(crate::options::arguments());
     let command = Cli::command();
     let names: Vec<String> = command.get_subcommands().map(|it| it.get_name().to_owned()).collect();
     // Editing a subcommand moves it to the end, so each is edited to keep their order.

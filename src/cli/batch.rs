@@ -20,13 +20,14 @@ use crate::engine::{Note, Outcome, Request, Test};
 use crate::error::{Error, Result};
 use crate::mending::Evidence;
 use crate::release::Release;
-use crate::report::{Medium, Pending, Report, Reporter, State, Status, Summary};
+use crate::report::{Advice, GivenOptions, Medium, Pending, Report, Reporter, State, Status, Summary};
 use crate::run::{self, Toolchain, WarmStarts};
 
 pub struct Batch {
     pub common: Common,
     pub task: Task,
     pub mode: Mode,
+    pub options: GivenOptions,
 }
 
 impl Batch {
@@ -35,7 +36,8 @@ impl Batch {
             return Err(Error::Usage("--diff and --format github would both write to stdout".into()));
         }
         let is_for_hook = candidates.first().is_some_and(|candidate| matches!(candidate.origin, Origin::Staged(_)));
-        let summary = Summary::new(self.task.command(), is_for_hook, !self.common.tools.no_verify);
+        let advice = Advice { command: self.task.command(), options: self.options.clone() };
+        let summary = Summary::new(advice, is_for_hook, !self.common.tools.no_verify);
         let reporter = Mutex::new(Reporter::new(&self.common.output, summary, candidates.iter().map(|it| it.size)));
         if candidates.is_empty() {
             return reporter.into_inner().unwrap().finish(None);

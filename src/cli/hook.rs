@@ -7,7 +7,7 @@ use super::select::{Candidate, Origin, is_test_path};
 use super::task::{Mode, Task};
 use crate::error::{Error, Result};
 use crate::formats::Kind;
-use crate::report::{self, Status};
+use crate::report::{self, GivenOptions, Status};
 use crate::run::make_executable;
 use crate::syntax::Preamble;
 use crate::text::quoted;
@@ -34,7 +34,7 @@ pub fn install() -> Result<Status> {
     Ok(Status::Done)
 }
 
-pub fn run(common: Common) -> Result<Status> {
+pub fn run(common: Common, options: GivenOptions) -> Result<Status> {
     let generated = git::staged_files()?
         .into_iter()
         .filter(|(path, bytes)| is_test_path(path) && Kind::of_test(&Preamble::of(bytes)).is_some());
@@ -44,5 +44,5 @@ pub fn run(common: Common) -> Result<Status> {
     if candidates.is_empty() {
         return Ok(Status::Done);
     }
-    Batch { common, task: Task::Update(Generation::default(), Vec::new()), mode: Mode::Check }.run(candidates)
+    Batch { common, task: Task::Update(Generation::default(), Vec::new()), mode: Mode::Check, options }.run(candidates)
 }

@@ -8,6 +8,7 @@ mod diff;
 mod failures;
 mod files;
 mod git;
+mod given;
 mod hook;
 mod mending;
 mod revisions;
@@ -25,23 +26,25 @@ use clap::FromArgMatches;
 use crate::commands::Tidying;
 use crate::error::{Error, Result};
 use crate::options::{Options, settings_of};
-use crate::report::{self, Status};
+use crate::report::{self, GivenOptions, Status};
 use arguments::{Cli, Command, Generation, Hook};
 use batch::Batch;
 use task::{Mode, Task};
 
 pub fn main() -> ExitCode {
-    let matches = arguments::command().get_matches_from(shims::translated(std::env::args_os().collect()));
+    let mut command = arguments::command();
+    let matches = command.try_get_matches_from_mut(shims::translated(std::env::args_os().collect()));
+    let matches = matches.unwrap_or_else(|error| error.exit());
     let status = Cli::from_arg_matches(&matches)
         .map_err(|error| Error::Usage(error.to_string()))
-        .and_then(|cli| run(cli, &matches));
+        .and_then(|cli| run(cli, &matches, given::given_options(&command, &matches)));
     ExitCode::from(status.unwrap_or_else(|error| {
         report::fatal(&error);
         Status::Failed
     }) as u8)
 }
 
-fn run(cli: Cli, matches: &clap::ArgMatches) -> Result<Status> {
+fn run(cli: Cli, matches: &clap::ArgMatches, options: GivenOptions) -> Result<Status> {
     let mut settings = matches.subcommand().map(|(_, matches)| settings_of(matches)).unwrap_or_default();
     if let Command::Update { generation, .. } | Command::Check { generation, .. } = &cli.command {
         settings.extend(generation.set.concat());
@@ -74,7 +77,7 @@ fn run(cli: Cli, matches: &clap::ArgMatches) -> Result<Status> {
         Command::Diff(diff) => return diff.run(),
         Command::Run(common) => (common, Task::Run, Mode::Check),
         Command::Hook(Hook::Install) => return hook::install(),
-        Command::Hook(Hook::Run(common)) => return hook::run(*common),
+        Command::Hook(Hook::Run(common)) => return hook::run(*common, options),
         Command::Shims { folder } => return shims::create(&folder),
         Command::Completions { shell } => {
             return print(|text| {
@@ -85,7 +88,7 @@ fn run(cli: Cli, matches: &clap::ArgMatches) -> Result<Status> {
         Command::Man { command } => return print(|text| arguments::manual(command.as_deref(), text)),
     };
     let candidates = select::candidates(&common.selection, &task)?;
-    Batch { common, task, mode }.run(candidates)
+    Batch { common, task, mode, options }.run(candidates)
 }
 
 fn print(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> Result<Status> {

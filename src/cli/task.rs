@@ -59,7 +59,6 @@ impl Task {
     /// What the user types for it, without paths and options.
     pub fn command(&self) -> &'static str {
         match self {
-            Self::Update(Generation { minimal: true, .. }, _) => "utc update --minimal",
             Self::Update(..) => "utc update",
             Self::UpdateAndMend(..) => "utc update --mend",
             Self::Mend(Generation { allow_drops: true, .. }) => "utc mend --allow-drops",

@@ -43,7 +43,7 @@ pub fn wishes(common: &Common, settings: &[Setting]) -> Result<Wishes> {
 }
 
 /// Tests that failed in a build are updated with that build's tools. `folder` may be one suite's part of it.
-fn build_at(folder: &Path) -> Option<PathBuf> {
+pub fn build_at(folder: &Path) -> Option<PathBuf> {
     let folder = folder.canonicalize().ok().filter(|it| it.is_dir() && !all_sites(it).is_empty())?;
     Some(folder.ancestors().find(|it| it.join("CMakeCache.txt").is_file()).unwrap_or(&folder).to_owned())
 }

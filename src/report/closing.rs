@@ -44,7 +44,7 @@ pub fn text(summary: &Summary, toolchain: Option<&Toolchain>, status: Status, ou
     parts.extend(
         summary
             .is_empty()
-            .then(|| if summary.command.contains("mend") { "no tests" } else { "no generated tests" }.into()),
+            .then(|| if summary.advice.command.contains("mend") { "no tests" } else { "no generated tests" }.into()),
     );
     parts.extend(
         (counts.unverified_run_lines > 0)
@@ -83,10 +83,10 @@ fn word(path: &Path) -> String {
 
 fn fixing_command(summary: &Summary) -> String {
     let paths = summary.stale_paths.iter().map(|path| word(path)).collect::<Vec<_>>().join(" ");
-    match summary.command {
+    match summary.advice.again(&[]) {
         command if summary.is_for_hook => format!("{command} {paths} && git add {paths}"),
-        command if summary.stale_paths.len() < summary.counts.stale => {
-            format!("{command}, with the same paths and options")
+        _ if summary.stale_paths.len() < summary.counts.stale => {
+            format!("{}, with the same paths and options", summary.advice.command)
         }
         command => format!("{command} {paths}"),
     }

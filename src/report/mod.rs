@@ -1,5 +1,6 @@
 //! Outcomes into text, JSON and annotations.
 
+mod advice;
 mod closing;
 mod edits;
 mod github;
@@ -14,6 +15,7 @@ mod summary;
 mod terminal;
 mod text;
 
+pub use advice::{Advice, GivenOptions};
 pub use edits::{gist, question};
 pub use patch::{first_change, patch};
 pub use record::{Pending, Report, State};

@@ -83,7 +83,9 @@ impl<'a> Reporter<'a> {
                 report.patch.as_deref().map(patch::for_stdout).unwrap_or_default(),
             ),
             Medium::Json => (String::new(), json::report(&report, self.summary.is_empty()).into_bytes()),
-            Medium::Github => (String::new(), github::report(&report, self.summary.command).into_bytes()),
+            Medium::Github => {
+                (String::new(), github::report(&report, &self.summary.advice.for_another_machine()).into_bytes())
+            }
         };
         self.summary.count(report);
         let progress = self.progress.clone().filter(|_| !message.is_empty() || !product.is_empty());

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use super::advice::Advice;
 use super::record::{Report, State};
 use crate::engine::{Note, Severity};
 use crate::error::Error;
@@ -53,8 +54,7 @@ pub struct Summary {
     pub idle_options: Vec<(Note, usize)>,
     /// The hashes of those that have been shown.
     tool_warnings: FxHashSet<u64>,
-    /// What would mend a stale test, without its path.
-    pub command: &'static str,
+    pub advice: Advice,
     /// The first stale tests, or all of them for the hook.
     pub stale_paths: Vec<PathBuf>,
     pub is_for_hook: bool,
@@ -63,14 +63,14 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub fn new(command: &'static str, is_for_hook: bool, verifies: bool) -> Self {
+    pub fn new(advice: Advice, is_for_hook: bool, verifies: bool) -> Self {
         Self {
             counts: Counts::default(),
             digest: Digest::default(),
             failures: Vec::new(),
             idle_options: Vec::new(),
             tool_warnings: FxHashSet::default(),
-            command,
+            advice,
             stale_paths: Vec::new(),
             is_for_hook,
             verifies,
@@ -132,17 +132,22 @@ impl Summary {
         let others_fail = report.notes.iter().any(|note| matches!(note, Note::OtherFunctionsFail { .. }));
         let (command, cause) = match &report.state {
             State::Refused(Error::Conflicts(_)) => {
-                (format!("{} --split-prefixes", self.command), "RUN lines that share a prefix disagree".into())
+                (self.advice.again(&["--split-prefixes"]), "RUN lines that share a prefix disagree".into())
             }
             State::Refused(Error::Unmendable(refusal)) if refusal.reason == Reason::Gone => {
-                ("utc mend --allow-drops".into(), refusal.to_string())
+                (self.advice.with_same_tools("utc mend --allow-drops"), refusal.to_string())
             }
             State::Refused(Error::Unmendable(refusal)) if refusal.reason == Reason::Generated => {
-                ("utc update --mend".into(), "generated checks fail".into())
+                (self.advice.with_same_tools("utc update --mend"), "generated checks fail".into())
             }
-            State::Refused(error) => (self.command.into(), error.to_string().lines().next()?.to_owned()),
-            _ if report.hand_written_failure.is_some() => ("utc mend".into(), "hand-written checks fail".into()),
-            _ if others_fail => (self.command.into(), "the checks of other functions fail".into()),
+            State::Refused(error @ Error::NotAlone { .. }) => {
+                (self.advice.for_every_function(), error.to_string().lines().next()?.to_owned())
+            }
+            State::Refused(error) => (self.advice.again(&[]), error.to_string().lines().next()?.to_owned()),
+            _ if report.hand_written_failure.is_some() => {
+                (self.advice.with_same_tools("utc mend"), "hand-written checks fail".into())
+            }
+            _ if others_fail => (self.advice.for_every_function(), "the checks of other functions fail".into()),
             _ => return None,
         };
         Some(Failure { path: report.path.clone(), command, cause })
