@@ -26,5 +26,5 @@ pub use line::RunLine;
 pub use paths::{PathForm, PathSubstitution, READ_FILE, path_substitution_at};
 pub use plan::{Plan, Run};
 pub use settings::{Settings, Suite, Targets};
-pub use substitute::PERCENT;
+pub use substitute::{PERCENT, readings};
 pub use substitution::Substitution;

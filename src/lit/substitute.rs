@@ -144,3 +144,25 @@ fn with_line_numbers(line: &ScriptLine) -> String {
     };
     regex!(r"%\(line((?: *[-+] *[0-9]+)?)\)").replace_all(&line.text, number).into_owned()
 }
+
+/// What each RUN line may stand for, going by the test alone: with its own `DEFINE`s, and each `%if` taken both ways.
+pub fn readings(script: &[ScriptLine]) -> Vec<String> {
+    let (mut defined, mut readings) = (Vec::<Substitution>::new(), Vec::new());
+    for line in script {
+        match (line.keyword, line.text.split_once('=')) {
+            (Keyword::Define | Keyword::Redefine, Some((name, value))) => {
+                defined.retain(|it| it.key != name.trim());
+                defined.insert(0, Substitution::of_name(name.trim(), value.trim()));
+            }
+            (Keyword::Run, _) => {
+                let text = settle(line.text.clone(), MAX_DEPTH, line, |text| apply_all(&defined, text, line));
+                let text = text.unwrap_or_else(|_| line.text.clone());
+                let [one, other] = [true, false].map(|it| branches::choose(&text, &|_| Ok(it)).unwrap_or(text.clone()));
+                readings.extend((other != one).then_some(other));
+                readings.push(one);
+            }
+            _ => {}
+        }
+    }
+    readings
+}

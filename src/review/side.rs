@@ -6,8 +6,8 @@ use rustc_hash::FxHashSet;
 
 use super::shape::{Mention, Shapes};
 use crate::filecheck::{Check, Directive};
-use crate::lit::named_prefixes;
-use crate::syntax::{Keyword, ScriptLine, labelled_function, name_in_label, script_of};
+use crate::lit::{named_prefixes, readings};
+use crate::syntax::{ScriptLine, labelled_function, name_in_label, script_of};
 use crate::text::{consists_of, is_word, lines_with_offsets};
 
 pub const GLOBALS: &str = "(globals)";
@@ -61,6 +61,9 @@ impl<'a> Sides<'a> {
         shapes.is_strict = script().any(|line| line.text.contains("-strict-whitespace"));
         let named = sides.iter().flat_map(|side| &side.runs).flat_map(|run| &run.prefixes);
         let mut prefixes: FxHashSet<String> = named.cloned().collect();
+        // The readings leave out some branches of nested `%if`s, and what only the suite's substitutions use.
+        let unread = script().filter(|line| line.text.contains("%{") && gives_prefixes(&line.text));
+        prefixes.extend(unread.flat_map(|line| named_prefixes(&line.text)));
         // A substitution may hide a prefix, and the RUN line may be in another file.
         prefixes.insert("CHECK".into());
         for check in sides.iter().flat_map(|side| &side.lines).filter_map(|line| Check::in_comment(line)) {
@@ -80,13 +83,10 @@ impl<'a> Sides<'a> {
 impl<'a> Side<'a> {
     fn without_checks(text: &'a str) -> Self {
         let script = script_of(text).unwrap_or_default();
-        let commands =
-            script.iter().filter(|it| matches!(it.keyword, Keyword::Run | Keyword::Define | Keyword::Redefine));
-        let runs =
-            commands.filter(|it| it.text.contains("FileCheck") || it.text.contains("check-prefix")).map(|line| {
-                let command = line.text.split("FileCheck").next().unwrap_or_default().to_owned();
-                Run { command, prefixes: named_prefixes(&line.text) }
-            });
+        let runs = readings(&script).into_iter().filter(|it| gives_prefixes(it)).map(|text| {
+            let command = text.split("FileCheck").next().unwrap_or_default().to_owned();
+            Run { command, prefixes: named_prefixes(&text) }
+        });
         let runs = runs.collect();
         let lines = lines_with_offsets(text).map(|(_, line)| line.strip_suffix('\r').unwrap_or(line)).collect();
         Self { lines, checks: Vec::new(), mentions: Vec::new(), leads: Vec::new(), script, runs }
@@ -150,6 +150,10 @@ impl CheckLine<'_> {
     pub fn form(&self) -> (usize, Directive, bool, Option<&str>) {
         (self.shape, self.directive, self.is_literal, self.padding)
     }
+}
+
+fn gives_prefixes(command: &str) -> bool {
+    command.contains("FileCheck") || command.contains("check-prefix")
 }
 
 /// The line that opens and closes a section of checks on globals, such as `;.`.

@@ -1,5 +1,6 @@
 //! The review of one test.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,7 +11,7 @@ use super::functions::{Change, FunctionChange};
 use super::outside::{Outside, changes_outside};
 use super::side::Sides;
 use super::view::{View, prefix_lists};
-use crate::syntax::Source;
+use crate::syntax::BYTE_ORDER_MARK;
 
 #[derive(Clone, Debug, Default)]
 pub struct Review {
@@ -28,8 +29,8 @@ pub struct Review {
 
 impl Review {
     pub fn new(old: &[u8], new: &[u8]) -> Self {
-        let sources = [old, new].map(Source::new);
-        let sides = Sides::read(sources.each_ref().map(Source::text));
+        let texts = [old, new].map(text_of);
+        let sides = Sides::read(texts.each_ref().map(|it| &**it));
         let (mut edits, mut functions, mut seen) = (Edits::default(), Vec::new(), FxHashSet::default());
         for lists in prefix_lists(&sides) {
             let views = [0, 1].map(|age| View::new(&sides.sides[age], &lists[age]));
@@ -72,4 +73,13 @@ impl Review {
     pub fn is_only_renamed(&self) -> bool {
         !self.functions.is_empty() && self.functions.iter().all(|it| it.change == Change::Renamed)
     }
+}
+
+/// A byte that is not UTF-8 is given by its number, so that one differs from another.
+fn text_of(test: &[u8]) -> Cow<'_, str> {
+    let bytes = test.strip_prefix(BYTE_ORDER_MARK).unwrap_or(test);
+    let spelled = |chunk: std::str::Utf8Chunk| {
+        chunk.invalid().iter().fold(chunk.valid().to_owned(), |text, byte| text + &format!("\u{fffd}{byte:02X}"))
+    };
+    str::from_utf8(bytes).map_or_else(|_| bytes.utf8_chunks().map(spelled).collect(), Cow::Borrowed)
 }
