@@ -42,7 +42,7 @@ pub fn regenerate_body(request: &Request, test: Test) -> Result<Outcome> {
     // These keep the folder's name and the compiler's version out of what clang prints.
     let environment = ["CCC_OVERRIDE_OPTIONS=#^-fno-ident", "PWD=/proc/self/cwd"].map(Word::new).to_vec();
     let command = Command { environment, ..Command::new(["sh", "-eu", "gen"]) };
-    let finished = runner.start(&[command], end + 1, &ShellState::in_folder("parts"))?.finish(&[])?;
+    let finished = runner.start(&[command], end + 1, &ShellState::in_folder("Output/parts"))?.finish(&[])?;
     if let Some(failure) = finished.failure {
         return Err(Error::Generator { failure });
     } else if finished.stdout.is_empty() {
@@ -95,7 +95,7 @@ pub fn open_body_shell(request: &Request, test: Test) -> Result<Outcome> {
     unpack(&file, end_of_script(&file)?, Tester::new(request, test)?.runner(&workspace.paths))?;
     let shell = std::env::var_os("SHELL").unwrap_or("sh".into());
     let mut command = std::process::Command::new(&shell);
-    command.current_dir(workspace.paths.scratch.join("parts")).envs(request.toolchain.environment().iter());
+    command.current_dir(workspace.paths.output.join("parts")).envs(request.toolchain.environment().iter());
     command.status().map_err(Error::io("start", shell))?;
     Ok(Outcome::Skipped("a shell was opened instead".into()))
 }

@@ -138,7 +138,7 @@ fn draft_with(
 
 fn checkout_traces(execution: &Execution, file: &TestFile, outputs: &[Option<&str>]) -> CheckoutTraces {
     let paths = &execution.workspace.paths;
-    let folders = [paths.source.parent().unwrap_or(&paths.folder), &paths.folder, &paths.scratch];
+    let folders = [paths.source.parent().unwrap_or(&paths.folder), &paths.folder, &paths.output, &paths.scratch];
     let is_from_clang = execution.plan.commands().any(|command| command.tool() == "clang");
     let is_in_source = |text: &str| file.code_lines().any(|(_, line)| line.text.contains(text));
     let outputs = Vec::from_iter(outputs.iter().flatten().copied());

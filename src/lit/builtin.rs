@@ -1,6 +1,6 @@
 //! The commands that a shell carries out itself, and the uses of them that lit's own shell rejects.
 
-use super::command::{Command, Expect, Pipeline, Redirect, Shell};
+use super::command::{Command, Expect, Pipeline, Redirect, Shell, Word};
 
 /// They change the shell, in lit's own and in bash.
 const STATEFUL: [&str; 6] = ["cd", "export", "popd", "pushd", "ulimit", "umask"];
@@ -45,10 +45,22 @@ pub fn rejection(pipeline: &Pipeline) -> Option<String> {
                 "with this number of arguments".into()
             }
             ("echo", _) if is_alone && !redirects_only_stdout => "with stdin or stderr redirected".into(),
+            ("cat", _) if command.arguments().any(|it| it == "-") => "with `-` for a file".into(),
             _ => format!("with the option `{}`", unknown_option(command)?),
         };
         Some(format!("lit's own shell does not take `{name}` {problem}"))
     })
+}
+
+/// The system's `diff` stands in for lit's own, whose format is that of `-c` unless an option asks for another.
+pub fn imitate_diff(command: &mut Command) {
+    let is_unified = |argument: &str| {
+        let flags = argument.strip_prefix('-').filter(|it| !it.starts_with('-')).unwrap_or_default();
+        flags.chars().take_while(|&flag| flag != 'I').any(|flag| matches!(flag, 'u' | 'U'))
+    };
+    if command.shell == Shell::Lit && command.name() == "diff" && !command.arguments().any(is_unified) {
+        command.words.insert(1, Word::new("-c"));
+    }
 }
 
 fn unknown_option(command: &Command) -> Option<&str> {

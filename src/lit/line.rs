@@ -56,7 +56,7 @@ impl RunLine {
         if shell == Shell::Bash {
             text = super::paths::reading_files_in_bash(&text);
         }
-        let pipelines = shell::parse(&text, shell).map_err(malformed)?;
+        let mut pipelines = shell::parse(&text, shell).map_err(malformed)?;
         let suite = features.settings.suite.as_ref();
         let lit_major = || suite.map(|suite| suite.lit_major).or_else(|| features.targets.major());
         if let Some(problem) = pipelines.iter().find_map(builtin::rejection) {
@@ -66,6 +66,7 @@ impl RunLine {
         {
             return Err(malformed("lit has no `%T` from LLVM 22 on; use `mkdir -p %t`, and `%t` as the folder".into()));
         }
+        pipelines.iter_mut().flat_map(|it| &mut it.commands).for_each(builtin::imitate_diff);
         let problem = match unknown_name(&pipelines, suite.is_some()) {
             Some(name) if substituter.defines(name) => {
                 return Err(malformed(format!(

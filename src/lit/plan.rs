@@ -36,6 +36,7 @@ pub struct Run {
 
 impl Plan {
     pub fn new(script: Vec<ScriptLine>, settings: &Settings, targets: &dyn Targets) -> Result<Self> {
+        check_retries(&script)?;
         let features = Features { settings, targets };
         let required = conditions(&script, Keyword::Requires, &|name| features.has(name))?;
         let asks_for_bash = settings.suite.is_none() && required.iter().any(|(condition, _)| *condition == "shell");
@@ -194,6 +195,20 @@ impl Plan {
             self.assumed.extend((!self.assumed.contains(&doubt.condition)).then(|| doubt.condition.clone()));
         }
         Ok(())
+    }
+}
+
+/// No test is tried again, but lit does not run one at all unless it can read this.
+fn check_retries(script: &[ScriptLine]) -> Result<()> {
+    let lines = script.iter().filter(|line| line.keyword == Keyword::AllowRetries);
+    let counts = lines.flat_map(|line| line.text.split(',').map(move |count| (line.number(), count.trim())));
+    let mut counts = counts.filter(|(_, count)| !count.is_empty()).enumerate();
+    match counts.find(|(earlier, (_, count))| *earlier > 0 || count.parse::<i64>().is_err()) {
+        Some((_, (line, _))) => Err(Error::Malformed {
+            line,
+            message: "lit takes one number after `ALLOW_RETRIES:`, once in a test".into(),
+        }),
+        None => Ok(()),
     }
 }
 

@@ -19,8 +19,10 @@ pub struct Paths {
     pub source: PathBuf,
     /// `%S`: always the test's real folder.
     pub folder: PathBuf,
-    /// `%T`, and where commands start.
+    /// Where commands start.
     pub scratch: PathBuf,
+    /// `%T`, which holds `%t`. As with lit, it is `Output` in `scratch`.
+    pub output: PathBuf,
 }
 
 impl Workspace {
@@ -46,8 +48,9 @@ impl Workspace {
                 .and_then(|()| std::fs::write(&source, text))
                 .map_err(Error::io("write", &source))?;
         }
-        let paths =
-            Paths { source, folder: test.parent().unwrap_or(test).to_owned(), scratch: folder.path().to_owned() };
+        let (scratch, output) = (folder.path().to_owned(), folder.path().join("Output"));
+        std::fs::create_dir(&output).map_err(Error::io("create", &output))?;
+        let paths = Paths { source, folder: test.parent().unwrap_or(test).to_owned(), scratch, output };
         Ok(Self { _folder: folder, paths })
     }
 }
@@ -75,8 +78,8 @@ impl Paths {
                 PathSubstitution::Source => self.source.clone(),
                 PathSubstitution::SourceName => name.into(),
                 PathSubstitution::Folder => self.folder.clone(),
-                PathSubstitution::Temporary => self.scratch.join([name, "tmp".as_ref()].join(".".as_ref() as &OsStr)),
-                PathSubstitution::Scratch => self.scratch.clone(),
+                PathSubstitution::Temporary => self.output.join([name, "tmp".as_ref()].join(".".as_ref() as &OsStr)),
+                PathSubstitution::Scratch => self.output.clone(),
                 PathSubstitution::ClangHeaders => toolchain.clang_headers().into(),
                 PathSubstitution::Libraries => toolchain.folder().with_file_name("lib"),
                 PathSubstitution::Text(text) => text.into(),

@@ -11,16 +11,18 @@ pub enum Keyword {
     Requires,
     Unsupported,
     Xfail,
+    AllowRetries,
     End,
 }
 
-const KEYWORDS: [(&str, Keyword); 7] = [
+const KEYWORDS: [(&str, Keyword); 8] = [
     ("RUN:", Keyword::Run),
     ("REDEFINE:", Keyword::Redefine),
     ("DEFINE:", Keyword::Define),
     ("REQUIRES:", Keyword::Requires),
     ("UNSUPPORTED:", Keyword::Unsupported),
     ("XFAIL:", Keyword::Xfail),
+    ("ALLOW_RETRIES:", Keyword::AllowRetries),
     ("END.", Keyword::End),
 ];
 
