@@ -7,17 +7,15 @@
 //! 3. Here, the best draft is taken or refused, and then updated once more, as the user's next update will.
 //! 4. The command hands the result to the `guard`.
 
-use rustc_hash::FxHashSet;
-
 use super::coverage::vacuous_run;
 use super::guard::Proposal;
 use super::note::{Note, Severity};
 use super::search::best_trial;
 use super::split;
-use super::tester::{Execution, Tester};
+use super::tester::Tester;
+use super::tool_warnings::tool_warnings;
 use super::verdict::Verdict;
 use crate::error::{Error, Result};
-use crate::lit::Expect;
 use crate::syntax::Preamble;
 
 /// Updates until one more update, starting afresh as the user's next one will, changes nothing.
@@ -67,19 +65,4 @@ pub fn regenerate(tester: &mut Tester, start: &[u8], mut is_new: bool) -> Result
         is_new = false;
     }
     Err(Error::Unsettled)
-}
-
-/// A tool that is meant to fail says why on stderr, which is no news.
-fn tool_warnings(execution: &Execution) -> Vec<Note> {
-    const MAX_LINES: usize = 8;
-    let mut seen = FxHashSet::default();
-    let lines = execution.plan.lines.iter().zip(&execution.stderr).filter(|(line, stderr)| {
-        !stderr.is_empty() && line.commands().all(|command| command.expect == Expect::Success) && seen.insert(*stderr)
-    });
-    let notes = lines.map(|(line, stderr)| {
-        let mut own = FxHashSet::default();
-        let text = stderr.lines().filter(|text| own.insert(*text)).take(MAX_LINES).map(str::to_owned).collect();
-        Note::ToolWarning { line: line.source.number(), text }
-    });
-    notes.collect()
 }

@@ -23,6 +23,7 @@ mod search;
 mod sensitivity;
 mod split;
 mod tester;
+mod tool_warnings;
 mod tools;
 mod trailer;
 mod variation;

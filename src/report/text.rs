@@ -8,7 +8,7 @@ use super::style::Output;
 use super::terminal::{DIM, harmless, shown};
 use crate::engine::Severity;
 use crate::error::{Error, ToolFailure};
-use crate::review::{Change, FunctionChange};
+use crate::review::{Change, FunctionChange, GLOBALS, UNLABELLED};
 use crate::text::counted;
 
 pub const ERROR: Style = AnsiColor::Red.on_default().bold();
@@ -91,8 +91,13 @@ fn diagnostic(report: &Report, message: &str, failure: Option<&ToolFailure>) -> 
 
 pub fn described(change: &FunctionChange) -> String {
     let (name, [before, after]) = (harmless(&change.name), change.instructions);
+    let others = match change.name.as_str() {
+        GLOBALS => Some("checks on globals"),
+        UNLABELLED => Some("checks under no label"),
+        _ => None,
+    };
     let (verb, size) = match change.change {
-        Change::Renamed => return format!("renamed variables in {name}"),
+        Change::Renamed => return format!("renamed variables in {}", others.unwrap_or(&name)),
         Change::Changed if before != after => {
             ("changed", format!("{before} → {after} instructions, {:+}", change.growth()))
         }
@@ -100,10 +105,20 @@ pub fn described(change: &FunctionChange) -> String {
         Change::Appeared => ("appeared", counted(after, "instruction")),
         Change::Vanished => ("vanished", counted(before, "instruction")),
     };
-    if before + after == 0 { format!("{verb} {name}") } else { format!("{verb} {name} ({size})") }
+    match (others, change.change) {
+        (Some(checks), Change::Appeared) => format!("added {checks}"),
+        (Some(checks), Change::Vanished) => format!("removed {checks}"),
+        (Some(checks), _) => format!("changed {checks}"),
+        _ if before + after == 0 => format!("{verb} {name}"),
+        _ => format!("{verb} {name} ({size})"),
+    }
 }
 
 fn changes(changes: &[FunctionChange], shows_all: bool) -> String {
+    // In a test with no functions, that would only say again that it changed.
+    if matches!(changes, [only] if only.name == UNLABELLED && only.change != Change::Renamed) {
+        return String::new();
+    }
     let (renamed, real): (Vec<_>, Vec<_>) =
         changes.iter().partition(|change| change.change == Change::Renamed && !shows_all);
     let limit = if shows_all { usize::MAX } else { MAX_FUNCTIONS };

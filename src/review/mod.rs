@@ -24,6 +24,7 @@ pub use functions::{Change, FunctionChange, demangled};
 pub use merge::{Keeping, Merged, merged};
 pub use outside::Outside;
 pub use sequence::stretches;
+pub use side::{GLOBALS, UNLABELLED};
 pub use test::Review;
 pub use words::Mark;
 
