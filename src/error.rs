@@ -67,6 +67,10 @@ pub enum Error {
     Unmendable(Box<Refusal>),
     #[error("{}", if *has_tried { "FileCheck rejects the mended checks" } else { "FileCheck fails, and not in a way that an edit to the test's checks would mend" })]
     NotMended { line: usize, failure: ToolFailure, has_tried: bool },
+    #[error(
+        "this RUN line's tool succeeds, but would fail once the checks are mended: it counts lines, or reads comments"
+    )]
+    BrokenByEdits { line: usize, failure: ToolFailure },
     #[error("the RUN line's output varies from run to run in more than its numbers\n  once: {}\n  then: {}", lines[0], lines[1])]
     OutputVaries { line: usize, lines: [String; 2] },
     #[error("the RUN line prints {count} lines in no format that utc knows, and it checks at most {limit} of those")]
@@ -171,6 +175,7 @@ impl Error {
             | Self::NotAlone { line, .. }
             | Self::Varies { line, .. }
             | Self::NotMended { line, .. }
+            | Self::BrokenByEdits { line, .. }
             | Self::OutputVaries { line, .. }
             | Self::TooMuchText { line, .. }
             | Self::WouldLoseCheck { line }
@@ -196,6 +201,7 @@ impl Error {
             | Self::NotAlone { failure, .. }
             | Self::Varies { failure, .. }
             | Self::NotMended { failure, .. }
+            | Self::BrokenByEdits { failure, .. }
             | Self::WouldFail { failure, .. }
             | Self::DependsOnPath { failure, .. }
             | Self::Displaces { failure, .. }
@@ -259,6 +265,9 @@ impl Error {
             }
             Self::NotAlone { .. } => "update without --only".into(),
             Self::Unmendable(refusal) => refusal.help().into(),
+            Self::BrokenByEdits { .. } => {
+                "move the checks out from between a line and what counts up to it, as `@+3` does, or edit them by hand".into()
+            }
             Self::NotMended { has_tried: true, .. } => {
                 "if the output varies from run to run, give that part a wildcard".into()
             }

@@ -61,6 +61,12 @@ pub enum Reason {
     Disagreement { other_run: usize, other_line: Option<String> },
     #[error("this check is shared with the RUN line at line {other_run}, which cannot be run here")]
     SharedWithUnverified { other_run: usize },
+    #[error("the line that fits this check is in another function")]
+    OtherFunction,
+    #[error("the output has a value that this check's regex was written to rule out")]
+    RuledOut,
+    #[error("this check would have to go or move, and cannot be parted from the text around it")]
+    Inseparable,
     #[error("no edit was found that lets this check pass")]
     NoEdit,
 }
@@ -83,12 +89,13 @@ impl Refusal {
 
     pub fn help(&self) -> &'static str {
         match self.reason {
-            Reason::Excluded | Reason::ExcludedEverywhere => {
+            Reason::Excluded | Reason::ExcludedEverywhere | Reason::OtherFunction | Reason::RuledOut => {
                 "fix the compiler, or if it is right, edit the test by hand"
             }
             Reason::Gone => "if it is meant to be gone, --allow-drops removes the check",
             Reason::Vanished(_) | Reason::LabelGone => "if that is meant, remove or rewrite its checks by hand",
             Reason::LabelOutOfOrder | Reason::Elsewhere => "if the order does not matter, move the checks by hand",
+            Reason::Inseparable => "give the check a comment line of its own, then mend again",
             Reason::TwoReadings => "edit the check to say which is meant, then mend again",
             Reason::Generated => "run `utc update` on the test, or `utc update --mend` for both kinds of check",
             Reason::Disagreement { .. } => "if both are right, give each RUN line a prefix of its own for this check",

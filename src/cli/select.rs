@@ -113,6 +113,8 @@ pub fn candidates(selection: &Selection, task: &Task) -> Result<Vec<Candidate>> 
                 candidates.extend(walk(path, task));
             } else if !selection.update_only {
                 candidates.push(candidate(path, Origin::Named));
+            } else if task.mends() && File::open(path).is_ok_and(|it| !has_header(BufReader::new(it)).unwrap_or(true)) {
+                continue;
             } else if !path.exists() || (is_wanted(path, task) && is_test_path(path)) {
                 candidates.push(candidate(path, Origin::Found));
             }

@@ -24,4 +24,5 @@ mod value_tracking;
 pub use format::Candidate;
 pub use mlir::is_mlir;
 pub use registry::Kind;
+pub use text::without_volatile;
 pub use tools::{Memo, Printed, Tools};

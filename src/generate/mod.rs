@@ -33,7 +33,7 @@ pub use fill::{Slots, fill_functions};
 pub use functions::FunctionChecks;
 pub use in_order::{Turn, fill_in_order, placed};
 pub use job::{Filled, Job, Member, Reader};
-pub use keywords::{defuse_keywords, ends_in_lit_keyword};
+pub use keywords::{defuse_keywords, ends_in_lit_keyword, harmless_after};
 pub use line_ends::close_line_ends;
 pub use notation::Notation;
 pub use prefixes::{Choice, Gap, Prefixes};

@@ -1,10 +1,10 @@
 //! Gives each row of a unit its directive, by where it stands in the output: a `-NEXT` wherever one can be.
 
 use super::job::Job;
+use super::keywords::harmless;
 use super::unit::Unit;
 use crate::filecheck::{Check, Directive, Pattern, Piece};
 use crate::syntax::{NOTHING_MORE, NewLine, Pin};
-use crate::text::regex;
 
 /// A pattern for each row of a unit's body.
 pub type Spelled = Vec<Pattern<'static>>;
@@ -110,26 +110,4 @@ impl<'a> Rows<'a> {
             |&(member, _): &(usize, &Unit)| self.cursors[member].is_blank_up_to(self.cursors[member].lines.len());
         lines.extend((self.is_sealed && units.iter().all(is_done)).then(seal));
     }
-}
-
-/// The tools read the test too. They must not take a check for a comment that is meant for them, nor for one that
-/// goes on in the next line.
-fn harmless(pattern: Pattern<'static>) -> Pattern<'static> {
-    let spelling = pattern.spelling();
-    if !spelling.ends_with('\\')
-        && !["// ---", "expected-", "UTC_ARGS", "NOTE: "].iter().any(|it| spelling.contains(it))
-    {
-        return pattern;
-    }
-    let telling = regex!(r"(//) ---|expected(-)|UTC(_)ARGS|NOTE(:) |(\\)$");
-    pattern.rewritten(|piece, pattern| {
-        let Piece::Text(text) = piece else { return pattern.push(piece) };
-        let mut at = 0;
-        for part in telling.captures_iter(text).filter_map(|found| found.iter().skip(1).flatten().next()) {
-            pattern.push(Piece::Text(&text[at..part.start()]));
-            pattern.push(Piece::Regex(&part.as_str().replace('\\', r"\\")));
-            at = part.end();
-        }
-        pattern.push(Piece::Text(&text[at..]));
-    })
 }

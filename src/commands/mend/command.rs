@@ -34,7 +34,11 @@ pub fn mend(request: &Request, test: Test) -> Result<Outcome> {
         Proposal { licence, notes: unverified_lines(&mut tester, test.bytes)?, ..Proposal::of(test.bytes.to_vec()) };
     let mut may_mend = true;
     for round in 0.. {
-        unverified_lines(&mut tester, &proposal.bytes)?;
+        // Each line ran on the test as it was.
+        unverified_lines(&mut tester, &proposal.bytes).map_err(|error| match error {
+            Error::Tool { line, failure, .. } => Error::BrokenByEdits { line, failure },
+            other => other,
+        })?;
         let rejections = tester.rejections(&proposal.bytes, &proposal.bytes, None)?;
         let Some(first) = rejections.first().cloned() else { break };
         let mended =
@@ -123,8 +127,15 @@ fn mend_once(tester: &mut Tester, bytes: &[u8], rejections: &[Rejection]) -> Res
     });
     let (runs, file_name, Request { allow_drops, evidence, .. }) = (runs.collect(), tester.file_name(), tester.request);
     let generated = generated_checks(tester, bytes)?;
-    let breakage =
-        Breakage { text: &text, file_name: &file_name, runs, generated, allows_drops: *allow_drops, evidence };
+    let breakage = Breakage {
+        text: &text,
+        file_name: &file_name,
+        language: tester.language,
+        runs,
+        generated,
+        allows_drops: *allow_drops,
+        evidence,
+    };
     let mut mended = repair(&breakage).map_err(|mut refusal| {
         refusal.output.iter_mut().for_each(|(_, line)| *line = shown(line));
         Error::Unmendable(refusal)

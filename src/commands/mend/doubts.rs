@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::align::{Alignment, DeadEnd, Step, Subject, is_chained};
 use super::exclusions::{Hidden, first_hidden};
+use super::functions::first_stray;
 use super::reword::is_in_word;
 use crate::filecheck::{Directive, Variables};
 use crate::mending::Reason;
@@ -64,8 +65,16 @@ pub fn first(subject: &Subject, alignment: &Alignment, allows_drops: bool) -> Op
         lines.sort_unstable();
         Doubt { reason: Reason::TwoReadings, check: tie[0].check, lines }
     });
+    let stray = first_stray(subject, steps).map(|(check, line)| Doubt {
+        reason: Reason::OtherFunction,
+        check,
+        lines: vec![line],
+    });
+    let ruled_out = steps.iter().find(|step| step.rewrite.as_ref().is_some_and(|it| it.is_ruled_out));
+    let ruled_out =
+        ruled_out.map(|it| Doubt { reason: Reason::RuledOut, check: it.check, lines: Vec::from_iter(line_of(it)) });
     // `--allow-drops` is no advice while another doubt stands.
-    let doubts = removals.into_iter().chain(of_exclusion(subject, steps)).chain(tie);
+    let doubts = removals.into_iter().chain(of_exclusion(subject, steps)).chain(stray).chain(ruled_out).chain(tie);
     doubts.min_by_key(|doubt| (!matches!(doubt.reason, Reason::Vanished(_)), doubt.reason == Reason::Gone))
 }
 

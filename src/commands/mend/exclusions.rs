@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::align::{Step, Subject};
+use super::reword::{Source, Stretch};
 use super::write::{Row, rows};
-use crate::filecheck::{Compiled, Directive, Pattern};
+use crate::filecheck::{Compiled, Matcher};
 
 /// Excluded text that an edit would hide.
 pub struct Hidden {
@@ -15,22 +16,16 @@ pub struct Hidden {
 }
 
 pub fn first_hidden(subject: &Subject, steps: &[Step]) -> Option<Hidden> {
-    let compile = |pattern: &String| subject.matcher.compile_pattern(Directive::Not, Pattern::new(pattern.clone()), 0);
-    let everywhere: Vec<Compiled> = subject.matcher.settings.excluded.iter().map(compile).collect();
-    let is_not = |check: &usize| subject.checks[*check].directive == Directive::Not;
     let mut edited =
         rows(subject, steps).into_iter().filter(|row| row.step.rewrite.is_some() || !row.gained.is_empty());
     edited.find_map(|row| {
         let check = row.step.check;
-        let beside = (0..check).rev().take_while(is_not).chain((check + 1..subject.checks.len()).take_while(is_not));
-        let mut guards =
-            beside.map(|not| (Some(not), &subject.checks[not])).chain(everywhere.iter().map(|it| (None, it)));
-        guards.find_map(|(not, excluded)| {
+        subject.exclusions(check).find_map(|(not, excluded)| {
             // If the chain's lines hold the text anyway, the option only asks that all such lines are listed.
             let lists_them = || subject.matcher.find(excluded, row.found.range.clone(), &row.step.variables).is_some();
             let guards_gap = not.map_or_else(|| !lists_them(), |not| not < check);
             let at = guards_gap.then(|| in_gained_lines(subject, &row, excluded)).flatten();
-            Some(Hidden { not, check, at: at.or_else(|| in_new_words(subject, &row, excluded, not.is_some()))? })
+            Some(Hidden { not, check, at: at.or_else(|| in_new_words(subject, &row, excluded, not.is_none()))? })
         })
     })
 }
@@ -40,14 +35,27 @@ fn in_gained_lines(subject: &Subject, row: &Row, excluded: &Compiled) -> Option<
     row.gained.clone().find_map(find).map(|found| found.range.start)
 }
 
-/// Under `--implicit-check-not`, a check that keeps some of the text was for such a line before.
-fn in_new_words(subject: &Subject, row: &Row, excluded: &Compiled, counts_parts: bool) -> Option<usize> {
-    let wording = &row.step.rewrite.as_ref()?.wording;
+/// What is excluded everywhere may change in a check that was for such text before.
+fn in_new_words(subject: &Subject, row: &Row, excluded: &Compiled, is_everywhere: bool) -> Option<usize> {
+    let (wording, input, variables) =
+        (&row.step.rewrite.as_ref()?.wording, &subject.matcher.input, &row.step.variables);
+    let Range { start, end } = row.found.range;
+    // A check hides such text also if it takes only a part of it.
+    let line = input.span(input.line_at(start)).start..input.span(input.line_at(end)).end;
+    let held_it = || {
+        let old = wording.0.iter().map(|Stretch { range, source }| match source {
+            Source::New { replaces } => replaces,
+            _ => &input.text()[range.clone()],
+        });
+        let old = [&input.text()[line.start..start], &old.collect::<String>(), &input.text()[end..line.end]].concat();
+        let matcher = Matcher::new(subject.matcher.settings, &old);
+        matcher.find(excluded, 0..matcher.input.text().len(), variables).is_some()
+    };
     let is_old = |found: &Range<usize>| {
         let within = wording.0.iter().filter(|it| it.range.start < found.end && found.start < it.range.end);
         let (new, kept): (Vec<_>, Vec<_>) = within.partition(|it| it.is_new());
-        (new.is_empty() || (!counts_parts && !kept.is_empty())).then_some(found.end)
+        (new.is_empty() || (is_everywhere && !kept.is_empty() && held_it())).then_some(found.end)
     };
-    let found = subject.matcher.find_apart(excluded, row.found.range.clone(), &row.step.variables, is_old);
-    found.map(|found| found.range.start)
+    let within = if is_everywhere { line.clone() } else { start..end };
+    subject.matcher.find_apart(excluded, within, variables, is_old).map(|found| found.range.start)
 }

@@ -8,6 +8,7 @@ mod bytes;
 mod command;
 mod doubts;
 mod exclusions;
+mod functions;
 mod outdated;
 mod repair;
 mod reword;

@@ -6,6 +6,7 @@ use proptest::test_runner::RngSeed;
 use super::repair::repair;
 use super::runs::{Breakage, Part, Run, Standing};
 use crate::filecheck::{Compiled, Directive, Matcher, Settings};
+use crate::syntax::Language;
 
 const LINE: &str = r"( ?(add|load|é|%[ab1-3]|r[12]|0x1f|\[\[|\{\{|[(),:=]|  )){0,6}";
 const CHECK: &str = concat!(
@@ -27,7 +28,7 @@ proptest! {
         let (output, text, settings) = (lines.join("\n") + "\n", checks.join("\n") + "\n", Settings::of(options));
         let runs = vec![Run { line: 1, part: Part::WHOLE, settings: settings.clone(), output: &output, standing: Standing::Fails }];
         let (generated, evidence) = Default::default();
-        let test = Breakage { text: &text, file_name: "t", runs, generated, allows_drops: true, evidence: &evidence };
+        let test = Breakage { text: &text, file_name: "t", language: Language::Ir, runs, generated, allows_drops: true, evidence: &evidence };
         if let Some(mended) = repair(&test).ok().filter(|it| !it.edits.is_empty()) {
             let stays = |line: &&str| settings.check_in(line).is_none_or(|check| check.directive == Directive::Not);
             prop_assert!(text.lines().filter(stays).eq(mended.text.lines().filter(stays)));

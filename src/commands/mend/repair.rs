@@ -7,9 +7,10 @@ use rustc_hash::FxHashSet;
 use super::align::{Alignment, Code, Output, Subject, align};
 use super::doubts::{self, Doubt};
 use super::runs::{Breakage, Runs, Standing};
-use super::write::{Draft, Surroundings, Writer};
+use super::write::{Draft, Surroundings, Writer, code_beside};
 use crate::filecheck::{Accepts, Check, Compiled, Directive, Failed, Settings};
 use crate::mending::{Edit, Evidence, Reason, Refusal, is_general};
+use crate::syntax::Source;
 
 /// A check that keeps this much of itself, in percent, is surely the check for its line.
 const CERTAIN: i32 = 70;
@@ -35,11 +36,13 @@ pub fn repair(test: &Breakage) -> Outcome<Mended> {
     let any_run = Settings { prefixes: prefixes().cloned().collect(), ..Settings::of([]) };
     let code: Vec<&str> =
         test.text.lines().map(|line| any_run.check_in(line).map_or(line, |it| &line[..it.lead.len()])).collect();
+    let source = Source::new(test.text.as_bytes());
+    let file = source.parse(test.language);
     let mender = Mender {
         runs: Runs::new(test),
         outputs: test.runs.iter().map(|_| OnceCell::new()).collect(),
         surroundings: Surroundings {
-            text: test.text,
+            file: &file,
             file_name: test.file_name,
             prefixes: prefixes().map(String::as_str).collect(),
         },
@@ -163,6 +166,14 @@ impl<'a> Mender<'a> {
         if let Some(doubt) = doubts::first(&subject, &alignment, self.runs.test.allows_drops) {
             return Err(refuse(doubt));
         }
+        let is_bound = |(index, check): &(usize, Check)| {
+            code_beside(self.surroundings.file, &draft.lines[*index], check).is_none()
+        };
+        if let Some(step) =
+            alignment.steps.iter().find(|it| (it.found.is_none() || it.is_moved) && is_bound(&checks[it.check]))
+        {
+            return Err(refuse(Doubt { reason: Reason::Inseparable, check: step.check, lines: Vec::new() }));
+        }
 
         let mut prefixes: Vec<&str> =
             matcher.settings.prefixes.iter().map(String::as_str).filter(|it| sharer(it).is_none()).collect();
@@ -180,8 +191,7 @@ impl<'a> Mender<'a> {
             follows_habits: true,
         };
         loop {
-            let lead_of = |line: &str| matcher.settings.check_in(line).map_or(0, |check| check.lead.len());
-            let mended = writer.changes(&alignment.steps).map(|changes| draft.with(changes, lead_of));
+            let mended = writer.changes(&alignment.steps).map(|changes| draft.with(changes));
             let attempt = mended.as_ref().unwrap_or(draft);
             let (new_checks, new_compiled) = self.runs.checks(run, attempt);
             let Err(Failed { check, at }) = matcher.trace(&new_compiled) else { return Ok(mended) };

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::write::Draft;
 use crate::filecheck::{Check, Compiled, Directive, Matcher, Settings};
 use crate::mending::{Evidence, Reason, Refusal};
+use crate::syntax::Language;
 
 /// A RUN line that gives FileCheck the test's own checks.
 pub struct Run<'a> {
@@ -40,6 +41,7 @@ pub enum Standing {
 pub struct Breakage<'a> {
     pub text: &'a str,
     pub file_name: &'a str,
+    pub language: Language,
     pub runs: Vec<Run<'a>>,
     /// The numbers of the lines that `utc update` writes.
     pub generated: FxHashSet<usize>,

@@ -43,11 +43,25 @@ impl Heading {
         let keyword = names.first().map(|it| &spelled[it.clone()]).filter(|it| *it == "define" || it.ends_with("func"));
         let keyword = keyword.map(|it| it.rsplit('.').next().unwrap_or(it));
         let label = names.last().filter(|name| matches!(&spelled[name.end..], ":" | ">:" | "\":"));
+        let is_declaration =
+            |it: &Range<usize>| ["FunctionDecl", "MethodDecl"].iter().any(|kind| spelled[it.clone()].ends_with(kind));
+        let is_word = |name: &&Range<usize>| {
+            spelled[..name.start].ends_with([' ', '}'])
+                && !spelled[name.start..].starts_with(|c: char| c.is_ascii_digit())
+        };
+        // In a dump of clang's AST, the name stands before the type.
+        let declared = before(&[" '"])
+            .filter(|name| names.first().is_some_and(|it| it != *name && is_declaration(it)))
+            .filter(is_word);
+        let quoted =
+            || names.iter().find(|it| spelled[..it.start].ends_with('\'') && spelled[it.end..].starts_with('\''));
         let name = match check.directive {
+            _ if declared.is_some() => declared,
             Directive::Label => {
                 let is_own = |name: &&Range<usize>| defines(&spelled[(*name).clone()]);
                 let longest = || names.iter().max_by_key(|name| name.len());
-                symbol.or(label).or_else(|| names.iter().rfind(is_own)).or_else(|| before(&["("])).or_else(longest)
+                let known = symbol.or(label).or_else(|| names.iter().rfind(is_own));
+                known.or_else(|| before(&["("])).or_else(quoted).or_else(longest)
             }
             _ if keyword.is_some() => symbol,
             _ => label.filter(|name| names.len() == 1 && defines(&spelled[(*name).clone()])),

@@ -7,7 +7,7 @@ use super::costs::{self, Cost};
 use super::options::Turn;
 use super::reading::{Reading, Step, Support};
 use super::subject::{Fitted, Fitting};
-use super::support::{is_fragment, is_keyed, support};
+use super::support::{A_WORD, is_fragment, is_keyed, support};
 use crate::commands::mend::reword::Rewriter;
 use crate::filecheck::{Directive, Match};
 
@@ -16,7 +16,6 @@ const CHAIN_REACH: usize = 40;
 /// Shares of a pattern, in percent: for the line that a `-NEXT` stands for anyway, and for one with its function's name.
 const LEAST_IN_CHAIN: i32 = 15;
 const LEAST_OF_HEADING: i32 = 40;
-const A_WORD: i32 = 7;
 /// A reading that costs this much more than the best is only followed to the likeliest lines.
 const OUTSIDER: i32 = 150;
 

@@ -19,6 +19,8 @@ pub struct Subject<'a> {
     pub locked: Vec<bool>,
     pub evidence: &'a Evidence,
     pub code: &'a Code<'a>,
+    /// The patterns of `--implicit-check-not`.
+    excluded: Vec<Compiled>,
     pub(super) output: &'a Output,
     /// The checks for which a place was no proof.
     pub(super) out_of_place: RefCell<FxHashSet<usize>>,
@@ -84,7 +86,9 @@ impl<'a> Subject<'a> {
         locked: Vec<bool>,
         (code, evidence): (&'a Code<'a>, &'a Evidence),
     ) -> Self {
+        let compile = |pattern: &String| matcher.compile_pattern(Directive::Not, Pattern::new(pattern.clone()), 0);
         Self {
+            excluded: matcher.settings.excluded.iter().map(compile).collect(),
             matcher,
             checks,
             locked,
@@ -109,6 +113,13 @@ impl<'a> Subject<'a> {
         Heading::of(&self.checks[check], |name| {
             functions.contains(name) || functions.contains(name.trim_start_matches('_'))
         })
+    }
+
+    /// The `-NOT`s beside a check, with their indices, and those of `--implicit-check-not`, which have none.
+    pub fn exclusions(&self, check: usize) -> impl Iterator<Item = (Option<usize>, &Compiled)> {
+        let is_not = |check: &usize| self.checks[*check].directive == Directive::Not;
+        let beside = (0..check).rev().take_while(is_not).chain((check + 1..self.checks.len()).take_while(is_not));
+        beside.map(|not| (Some(not), &self.checks[not])).chain(self.excluded.iter().map(|it| (None, it)))
     }
 
     /// The directive of the next check that is not a `-NOT`.

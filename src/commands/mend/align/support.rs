@@ -19,6 +19,8 @@ const BESIDE_ONE: i32 = 55;
 const AMONG_FEW: i32 = 45;
 const BETWEEN_TWO: i32 = 25;
 const FEW: usize = 3;
+/// The weight of the shortest word.
+pub const A_WORD: i32 = 7;
 /// The least weight of the words that key a line, and how many lines around it must not have them.
 const KEY: i32 = 14;
 const KEY_REACH: usize = 25;
@@ -62,7 +64,8 @@ pub fn support(subject: &Subject, check: usize, rewrite: &Rewrite, line: usize, 
     }
 }
 
-/// A function's declaration is not a call of it, and one of the test's functions is not another.
+/// A function's declaration is not a call of it, one of the test's functions is not another, and a label that
+/// keeps only its colon is another label.
 fn is_about_another_thing(subject: &Subject, check: usize, rewrite: &Rewrite, line: usize) -> bool {
     let [old, new] = [&subject.checks[check], &rewrite.check].map(|it| names_in([it.pattern.spelling()].into_iter()));
     let is_heading = |word: &str| ["declare", "define"].contains(&word);
@@ -72,7 +75,9 @@ fn is_about_another_thing(subject: &Subject, check: usize, rewrite: &Rewrite, li
     let first_word = subject.matcher.input.line(line).split_whitespace().next().unwrap_or_default();
     let was_another_kind =
         ["call", "invoke"].iter().any(|it| old.contains(it)) || new.contains(first_word) != old.contains(first_word);
+    let is_label = old.len() == 1 && subject.checks[check].pattern.spelling().trim_end().ends_with(':');
     (is_heading(first_word) && was_another_kind)
+        || (is_label && subject.checks[check].directive == Directive::Plain && rewrite.resemblance.kept < A_WORD)
         || (old.difference(&new).any(|it| is_heading(it)))
         || (has_own_function(&old, &new)
             && has_own_function(&new, &old)

@@ -118,13 +118,14 @@ pub fn fit(atoms: &[Atom], line: &[u8], shown: &str, captures_one_word: bool) ->
                 (table.cells[closed].0.saturating_sub(NEW_GAP), closed).max((table.cells[open].0, open));
             match &atom.form {
                 _ if !atom.may_follow(&line[..at]) => {}
-                Form::Token(_, text) | Form::Value(Some(text))
-                    if text.first().is_none_or(|it| line.get(at) == Some(it)) && line[at..].starts_with(text) =>
-                {
-                    table.offer((index + 1, at + text.len(), false), score + gain, best);
-                }
-                Form::Token(class, text) => {
-                    if let Some((_, end)) = token_at[at].filter(|(other, _)| other == class)
+                Form::Token(_, text) | Form::Value(Some(text)) => {
+                    if text.first().is_none_or(|it| line.get(at) == Some(it)) && line[at..].starts_with(text) {
+                        table.offer((index + 1, at + text.len(), false), score + gain, best);
+                    }
+                    // Also where the token is the start of a longer one, as `warning` is of `warnings`.
+                    if let Form::Token(class, _) = &atom.form
+                        && let Some((_, end)) =
+                            token_at[at].filter(|(other, end)| other == class && line[at..*end] != **text)
                         && are_alike(*class, text, &line[at..end])
                     {
                         table.offer((index + 1, end, true), gap_score + gain / 2, before_gap);

@@ -1,11 +1,12 @@
 //! Finds new places for the variables and wildcards that no longer match where they stood.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::tokens::{Atom, Class, Form, is_in_word, tokens};
-use super::wording::{Source, Wording};
+use super::wording::{Source, Stretch, Wording};
 use crate::filecheck::{Numeric, Pattern, Piece};
-use crate::text::{consists_of, is_word};
+use crate::text::{consists_of, is_word, regex};
 
 /// A diagnostic that is further than this from its old line is another diagnostic.
 const FURTHEST_LINE: i64 = 3;
@@ -56,9 +57,37 @@ pub fn adapted(atom: &Atom, spelling: &str, wording: &Wording, text: &str) -> Op
     Some((range, piece))
 }
 
-/// The word, with any digits in the place of its own. It is as strict about their number as `old` was.
+/// Whether a regex lists the numbers that it takes, as `w[0-3]` and `(32|64)` do, and a new number stands at its place.
+pub fn rules_out(spelling: &str, wording: &Wording, text: &str) -> bool {
+    let pattern = Pattern::new(spelling);
+    let Some(Piece::Regex(regex) | Piece::Definition { regex, .. }) = pattern.pieces().next() else { return false };
+    let own = own_digits(regex);
+    let has_digit = |text: &str| text.contains(|c: char| c.is_ascii_digit());
+    let mut classes = own.split('[').skip(1).filter_map(|rest| rest.split(']').next());
+    let is_replaced = |it: &Stretch| {
+        matches!(&it.source, Source::New { replaces } if replaces.contains(spelling))
+            && has_digit(&text[it.range.clone()])
+    };
+    // `w[0-3]` still matches the start of `w28`.
+    let is_continued = |pair: &[Stretch]| {
+        matches!(&pair[0].source, Source::Piece(piece) if piece == spelling)
+            && pair[1].is_new()
+            && text[pair[1].range.clone()].starts_with(|c: char| c.is_ascii_digit())
+    };
+    (classes.any(has_digit) || (own.contains('|') && has_digit(&own)))
+        && (wording.0.iter().any(is_replaced) || wording.0.windows(2).any(is_continued))
+}
+
+/// The regex without the digits that are only part of its syntax, or of any number.
+fn own_digits(regex: &str) -> Cow<'_, str> {
+    regex!(r"0-9|0x|\{[0-9,]+\}").replace_all(regex, "")
+}
+
+/// The word, with any digits in the place of its own. It is as strict about them and their number as `old` was.
 fn regex_for(word: &str, old: &str) -> String {
+    let spells_digits = !old.contains("0-9") && own_digits(old).contains(|c: char| c.is_ascii_digit());
     let spell = |(class, range): (Class, Range<usize>)| match (class, &word[range]) {
+        (Class::Digits, digits) if spells_digits => digits.into(),
         (Class::Digits, _) if old.contains(['+', '*']) => "[0-9]+".into(),
         (Class::Digits, digits) => "[0-9]".repeat(digits.len()),
         (_, mark) if r"\.+*?()|[]{}^$".contains(mark) => format!(r"\{mark}"),

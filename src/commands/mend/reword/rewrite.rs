@@ -20,6 +20,8 @@ pub struct Rewrite {
     /// Words went from an end, and none came.
     pub only_loses: bool,
     pub lost_variables: i32,
+    /// The line has a number that a regex of the pattern leaves out on purpose.
+    pub is_ruled_out: bool,
     /// Each run of tokens that changes, before and after.
     pub changes: Vec<(String, String)>,
 }
@@ -46,6 +48,7 @@ impl Rewrite {
             growth: 0,
             only_loses: false,
             lost_variables: 0,
+            is_ruled_out: false,
             changes: Vec::new(),
         }
     }
@@ -95,6 +98,9 @@ impl Rewriter<'_> {
         if only_loses {
             strictness.close_ends(&fates, &mut wording).filter(|_| !self.check.pattern.is_literal())?;
         }
+        if !only_loses && !self.check.pattern.is_literal() {
+            strictness.close_cut_words(&mut wording);
+        }
         for stretch in &mut wording.0 {
             stretch.range = span.start + stretch.range.start..span.start + stretch.range.end;
         }
@@ -103,13 +109,15 @@ impl Rewriter<'_> {
             _ => None,
         };
         let changes: Vec<(String, String)> = wording.0.iter().filter_map(change).collect();
-        let mut lost_variables = 0;
+        let (mut lost_variables, mut moved) = (0, Vec::new());
+        let unadapted = wording.clone();
         for (index, atom) in
             self.atoms.iter().enumerate().filter(|(index, it)| !it.is_token() && fates[*index] == Fate::Lost)
         {
             let spelling = self.spelling(index..index + 1);
             if let Some(range) = pieces::moved_to(atom, &wording, input.compared()) {
                 wording.put(range, spelling.into());
+                moved.push(index);
                 resemblance.regain(atom.weight * 2 / 3);
             } else if spelling.contains("@LINE")
                 && self.atoms.iter().zip(&fates).any(|(it, fate)| it.is_token() && !fate.is_kept())
@@ -125,6 +133,10 @@ impl Rewriter<'_> {
                 lost_variables += 1;
             }
         }
+        let mut wildcards =
+            (0..self.atoms.len()).filter(|it| matches!(self.atoms[*it].form, Form::Wildcard(_)) && !moved.contains(it));
+        let is_ruled_out =
+            wildcards.any(|index| pieces::rules_out(self.spelling(index..index + 1), &unadapted, input.text()));
         let sorted = |text: &str| {
             let mut parts: Vec<&str> = text.split([' ', '\t', ',']).filter(|it| !it.is_empty()).collect();
             parts.sort_unstable();
@@ -142,7 +154,7 @@ impl Rewriter<'_> {
             resemblance.intact = 100;
         }
         let check = self.matcher.compile_pattern(self.check.directive, pattern, self.check.line);
-        Some(Rewrite { wording, check, resemblance, growth, only_loses, lost_variables, changes })
+        Some(Rewrite { wording, check, resemblance, growth, only_loses, lost_variables, is_ruled_out, changes })
     }
 
     fn wording(&self, fates: &[Fate], line: &str, kept: i32) -> Wording {

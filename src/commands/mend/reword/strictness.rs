@@ -83,6 +83,36 @@ impl Strictness<'_> {
         }
     }
 
+    /// `align 1` would accept the old `align 16`, and `add` the old `fadd`. Such a pattern says where its word ends.
+    pub fn close_cut_words(&self, wording: &mut Wording) {
+        let cut = |stretch: Option<&Stretch>, is_part: fn(&str, &str) -> bool| {
+            let Stretch { range, source: Source::New { replaces } } = stretch? else { return None };
+            let new = &self.line[range.clone()];
+            (self.has_open_ends && !new.is_empty() && new != replaces && is_part(replaces, new)).then(|| range.clone())
+        };
+        let piece = |range, regex| Stretch { range, source: Source::Piece(Piece::Regex(regex).to_string()) };
+        let text = |range| Stretch { range, source: Source::New { replaces: String::new() } };
+        if wording.0.iter().filter(|it| it.is_new()).count() != 1 {
+            return;
+        }
+        if let Some(Range { end, .. }) = cut(wording.0.last(), |old, new| old.starts_with(new)) {
+            wording.0.push(match self.line[end..].chars().next() {
+                None => piece(end..end, "$"),
+                Some(' ') => piece(end..end + 1, " "),
+                Some('\t') => piece(end..end + 1, "[[:blank:]]"),
+                Some(mark) => text(end..end + mark.len_utf8()),
+            });
+        } else if let Some(Range { start, .. }) = cut(wording.0.first(), |old, new| old.ends_with(new)) {
+            let before = match self.line[..start].chars().next_back() {
+                None => piece(start..start, "^"),
+                Some(' ') => piece(start - 1..start, " "),
+                Some('\t') => piece(start - 1..start, "[[:blank:]]"),
+                Some(mark) => text(start - mark.len_utf8()..start),
+            };
+            wording.0.insert(0, before);
+        }
+    }
+
     /// Says that the line now ends, or starts, where the lost words were.
     pub fn close_ends(&self, fates: &[Fate], wording: &mut Wording) -> Option<()> {
         let (start, end) = (wording.0.first()?.range.start, wording.0.last()?.range.end);

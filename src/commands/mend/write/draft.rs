@@ -7,9 +7,8 @@ use rustc_hash::FxHashMap;
 use crate::commands::mend::reword::{as_offset, with_offset};
 use crate::filecheck::{Check, Piece};
 use crate::mending::{Edit, EditKind};
-use crate::text::BLANKS;
 
-const MARKERS: [char; 8] = [';', '/', '#', '@', '!', '*', '%', '|'];
+const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 #[derive(Clone)]
 pub struct Line<'a> {
@@ -18,7 +17,7 @@ pub struct Line<'a> {
     /// The number of the line in the test as it was, which its `@LINE` still counts from. A new line has a neighbour's.
     pub origin: usize,
     pub is_new: bool,
-    is_moved: bool,
+    pub is_moved: bool,
 }
 
 #[derive(Clone)]
@@ -26,6 +25,7 @@ pub struct Draft<'a> {
     pub lines: Vec<Line<'a>>,
     old: Vec<&'a str>,
     removed: Vec<usize>,
+    byte_order_mark: &'a str,
 }
 
 /// Of the line with this index.
@@ -35,28 +35,17 @@ pub enum Side {
     After(usize),
 }
 
+/// `code` is what stays of a line whose check goes.
 pub enum Change {
     Replace(usize, String),
-    Remove(usize),
+    Remove { index: usize, code: String },
     Add { side: Side, text: String, origin: usize },
-    Move { from: usize, side: Side, text: String },
-}
-
-/// The code that stands before a check's comment marker, if any.
-fn code_in(lead: &str) -> &str {
-    let code = lead.trim_end_matches(BLANKS);
-    if code.ends_with("/*") { code } else { lead.trim_end_matches(|c| BLANKS.contains(&c) || MARKERS.contains(&c)) }
-}
-
-/// What stands before a check that is alone on its line, given what stands before one that may not be.
-pub fn comment_lead(lead: &str) -> String {
-    let code = code_in(lead);
-    let indentation = &code[..code.len() - code.trim_start_matches(BLANKS).len()];
-    if code.is_empty() { lead.into() } else { [indentation, lead[code.len()..].trim_start_matches(BLANKS)].concat() }
+    Move { from: usize, code: String, side: Side, text: String },
 }
 
 impl<'a> Draft<'a> {
     pub fn new(text: &'a str) -> Self {
+        let (byte_order_mark, text) = text.split_at(text.len() - text.trim_start_matches(BYTE_ORDER_MARK).len());
         let line = |(index, whole): (usize, &'a str)| {
             let text = whole.strip_suffix('\n').map_or(whole, |it| it.strip_suffix('\r').unwrap_or(it));
             Line { text: text.into(), ending: &whole[text.len()..], origin: index + 1, is_new: false, is_moved: false }
@@ -65,6 +54,7 @@ impl<'a> Draft<'a> {
             lines: text.split_inclusive('\n').enumerate().map(line).collect(),
             old: text.lines().collect(),
             removed: Vec::new(),
+            byte_order_mark,
         }
     }
 
@@ -78,22 +68,20 @@ impl<'a> Draft<'a> {
         &self.removed
     }
 
-    /// `lead_of` gives the length of what stands before the check in a line.
-    pub fn with(&self, changes: Vec<Change>, lead_of: impl Fn(&str) -> usize) -> Self {
+    pub fn with(&self, changes: Vec<Change>) -> Self {
         let mut lines: Vec<Option<Line>> = self.lines.iter().cloned().map(Some).collect();
         let (mut added, mut removed) = (FxHashMap::<Side, Vec<Line>>::default(), self.removed.clone());
-        let without_check = |line: &Line<'a>| {
-            let code = code_in(&line.text[..lead_of(&line.text)]);
-            (!code.is_empty()).then(|| Line { text: code.to_owned().into(), ..line.clone() })
+        let leftover = |index: usize, code: String| {
+            (!code.is_empty()).then(|| Line { text: code.into(), ..self.lines[index].clone() })
         };
         for change in changes {
             match change {
                 Change::Replace(index, text) => {
                     lines[index] = Some(Line { text: text.into(), ..self.lines[index].clone() })
                 }
-                Change::Remove(index) => {
+                Change::Remove { index, code } => {
                     removed.extend((!self.lines[index].is_new).then_some(self.lines[index].origin));
-                    lines[index] = without_check(&self.lines[index]);
+                    lines[index] = leftover(index, code);
                 }
                 Change::Add { side, text, origin } => {
                     added.entry(side).or_default().push(Line {
@@ -104,8 +92,8 @@ impl<'a> Draft<'a> {
                         is_moved: false,
                     });
                 }
-                Change::Move { from, side, text } => {
-                    lines[from] = without_check(&self.lines[from]);
+                Change::Move { from, code, side, text } => {
+                    lines[from] = leftover(from, code);
                     added.entry(side).or_default().push(Line {
                         text: text.into(),
                         is_moved: true,
@@ -125,7 +113,7 @@ impl<'a> Draft<'a> {
         if let (Some(last), Some(Line { ending: "", .. })) = (result.last_mut(), self.lines.last()) {
             last.ending = "";
         }
-        Self { lines: result, old: self.old.clone(), removed }
+        Self { lines: result, old: self.old.clone(), removed, byte_order_mark: self.byte_order_mark }
     }
 
     /// The new text, in which each `@LINE` points at the line that it did, and how it differs from the old.
@@ -139,7 +127,8 @@ impl<'a> Draft<'a> {
         }
         let removal =
             |&line: &usize| Edit { kind: EditKind::Removed, line, before: self.old(line).into(), after: String::new() };
-        let (mut text, mut edits) = (String::new(), self.removed.iter().map(removal).collect::<Vec<_>>());
+        let (mut text, mut edits) =
+            (self.byte_order_mark.to_owned(), self.removed.iter().map(removal).collect::<Vec<_>>());
         edits.sort_by_key(|edit| edit.line);
         for (index, line) in self.lines.iter().enumerate() {
             let renumber = |piece: Piece| {

@@ -9,6 +9,8 @@ use crate::text::BLANKS;
 
 /// This many rows on either side are asked.
 const NEIGHBOURS: usize = 4;
+/// What draws the tree in a dump.
+const BRANCHES: [char; 4] = ['|', '`', '-', ' '];
 
 /// The line, less any start or comment that its neighbours leave out.
 pub fn of_new_line(matcher: &Matcher, line: usize, neighbours: [&Row; 2]) -> Range<usize> {
@@ -32,6 +34,9 @@ pub fn of_new_line(matcher: &Matcher, line: usize, neighbours: [&Row; 2]) -> Ran
     let count = other_head.split_whitespace().count();
     let start = match () {
         _ if head == other_head && text[all.clone()].starts_with(head) => all.start + head.len(),
+        _ if [head, other_head].iter().all(|it| !it.is_empty() && it.trim_start_matches(BRANCHES).is_empty()) => {
+            all.end - text[all.clone()].trim_start_matches(BRANCHES).len()
+        }
         _ if count == head.split_whitespace().count() && count < words.len() && !head.ends_with('=') => {
             words[count].start
         }

@@ -3,13 +3,16 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::draft::{Change, Draft, Side, comment_lead};
+use super::draft::{Change, Draft, Side};
 use super::extent::{of_new_line, widen_like_neighbours};
 use super::order::{Row, rows};
+use super::parting::{code_beside, lead_alone};
 use super::style::{Place, Style, Surroundings};
 use crate::commands::mend::align::{Step, Subject, is_chained};
 use crate::commands::mend::reword::{Source, Stretch, Wording};
 use crate::filecheck::{Check, Directive, Pattern, Piece};
+use crate::generate::harmless_after;
+use crate::syntax::Language;
 use crate::text::BLANKS;
 
 pub struct Writer<'a> {
@@ -36,8 +39,9 @@ impl Writer<'_> {
             });
         }
         let place = |step: &Step| self.checks[step.check].0;
+        let removal = |it: &Step| Some(Change::Remove { index: place(it), code: self.code(it.check)?.into() });
         let mut changes: Vec<Change> =
-            steps.iter().filter(|it| it.found.is_none()).map(|it| Change::Remove(place(it))).collect();
+            steps.iter().filter(|it| it.found.is_none()).map(removal).collect::<Option<_>>()?;
         let mut side = None;
         for (index, row) in rows.iter().enumerate() {
             let (own, check) = &self.checks[row.step.check];
@@ -52,11 +56,11 @@ impl Writer<'_> {
                 let next = rows[index..].iter().find(|it| !it.step.is_moved).map(|it| place(it.step));
                 let is_forward = matches!(side, Some(Side::After(previous)) if previous > *own);
                 let to = next.map(Side::Before).filter(|_| !is_forward && row.directive != Directive::Dag).or(side)?;
-                changes.push(Change::Move { from: *own, side: to, text });
+                changes.push(Change::Move { from: *own, code: self.code(row.step.check)?.into(), side: to, text });
                 side = Some(to);
                 continue;
             }
-            let copy = Check { lead: comment_lead(&check.lead).into(), ..check.clone() }.to_string();
+            let copy = Check { lead: self.lead_alone(row.step.check).into(), ..check.clone() }.to_string();
             let origin = self.draft.lines[*own].origin;
             changes.extend((0..row.step.copies).map(|_| Change::Add {
                 side: Side::Before(*own),
@@ -75,22 +79,43 @@ impl Writer<'_> {
         Some(changes)
     }
 
+    fn code(&self, check: usize) -> Option<&str> {
+        let (index, check) = &self.checks[check];
+        code_beside(self.test.file, &self.draft.lines[*index], check)
+    }
+
+    fn lead_alone(&self, check: usize) -> String {
+        let (index, check) = &self.checks[check];
+        lead_alone(self.test.file, &self.draft.lines[*index], check)
+    }
+
+    /// A check that grew over such text would hide it.
+    fn has_excluded_text_beside(&self, row: &Row) -> bool {
+        let (matcher, found) = (self.subject.matcher, &row.found.range);
+        let line = matcher.input.span(matcher.input.line_at(found.start));
+        let sides = [line.start..found.start, found.end.min(line.end)..line.end];
+        self.subject.exclusions(row.step.check).any(|(_, excluded)| {
+            sides.iter().any(|side| matcher.find(excluded, side.clone(), &row.step.variables).is_some())
+        })
+    }
+
     fn edited_line(&self, rows: &[Row], index: usize, style: &mut Style) -> String {
         let row = &rows[index];
         let (old, matcher) = (&self.checks[row.step.check].1, self.subject.matcher);
         let mut check = Check { directive: row.directive, ..old.clone() };
         if row.step.is_moved {
-            check.lead = comment_lead(&old.lead).into();
+            check.lead = self.lead_alone(row.step.check).into();
         }
         if let Some(rewrite) = &row.step.rewrite {
             let place = Place {
                 directive: row.directive,
                 line: rewrite.check.line,
                 is_new: false,
+                lead: &check.lead,
                 variables: &row.step.variables,
             };
             let mut wording = rewrite.wording.clone();
-            if self.follows_habits {
+            if self.follows_habits && !self.has_excluded_text_beside(row) {
                 widen_like_neighbours(&matcher.input, rows, index, &mut wording);
             }
             let pattern = self.styled(wording, &self.subject.checks[row.step.check].pattern, &place, style, |range| {
@@ -112,7 +137,10 @@ impl Writer<'_> {
         nearest.sort_by_key(|index| index.abs_diff(row.step.check));
         let mut nearest = nearest.into_iter().map(|index| &self.checks[index].1);
         if let Some(model) = nearest.find(|it| it.directive == check.directive && it.lead.trim() == check.lead.trim()) {
-            (check.lead, check.padding) = (model.lead.clone(), model.padding);
+            check.padding = model.padding;
+            if self.code(row.step.check) == Some("") {
+                check.lead = model.lead.clone();
+            }
         }
         check.to_string()
     }
@@ -125,13 +153,16 @@ impl Writer<'_> {
         style: &mut Style,
         new_text: impl Fn(Range<usize>) -> &'t str,
     ) -> Pattern<'static> {
-        if !like.is_literal() {
-            style.make_portable(&mut wording, place.line);
+        if like.is_literal() {
+            return wording.pattern(like, new_text);
         }
-        if !like.is_literal() && self.follows_habits {
+        style.make_portable(&mut wording, place.line);
+        if self.follows_habits {
             style.follow_habits(&mut wording, place);
         }
-        wording.pattern(like, new_text)
+        style.open_addresses(&mut wording);
+        let is_in_block_comment = self.test.file.language == Language::C && !place.lead.contains("//");
+        harmless_after(like, wording.pattern(like, new_text), is_in_block_comment)
     }
 
     /// The check for a line that a chain gains between two rows, and the line that its `@LINE` counts from.
@@ -147,6 +178,7 @@ impl Writer<'_> {
         };
         let prefix = self.prefixes.iter().find(is_theirs).or(self.prefixes.first())?;
 
+        let lead = self.lead_alone(model.step.check);
         let range = of_new_line(matcher, line, neighbours);
         let keeps_blanks =
             like.pattern.spelling().trim().contains('\t') || like.pattern.spelling().trim().contains("  ");
@@ -156,6 +188,7 @@ impl Writer<'_> {
             directive: Directive::Next,
             line: self.subject.checks[model.step.check].line,
             is_new: true,
+            lead: &lead,
             variables: &neighbours[1].step.variables,
         };
         let mut wording = Wording::of_new(range.clone());
@@ -175,14 +208,7 @@ impl Writer<'_> {
             _ => (Directive::Next, &*padding, self.styled(wording, &Pattern::default(), &place, style, new_text)),
         };
         let padding = if matcher.settings.matches_margins() { "" } else { padding };
-        let check = Check {
-            lead: comment_lead(&like.lead).into(),
-            prefix: (*prefix).into(),
-            directive,
-            modifiers: "",
-            padding,
-            pattern,
-        };
+        let check = Check { lead: lead.into(), prefix: (*prefix).into(), directive, modifiers: "", padding, pattern };
         Some((check.to_string(), origin))
     }
 

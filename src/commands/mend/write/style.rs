@@ -1,5 +1,6 @@
 //! Writes text from the output as the checks around it would: with their variables, and nothing of this machine.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -7,12 +8,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::habits::{Habits, Shape, word_ended_by, words, words_over};
 use crate::commands::mend::reword::{Source, Stretch, Wording, as_offset, with_offset};
 use crate::filecheck::{Compiled, Directive, Match, Matcher, Numeric, Pattern, Piece, Variables};
+use crate::formats::without_volatile;
 use crate::generate::ends_in_lit_keyword;
+use crate::syntax::TestFile;
 use crate::text::regex;
 
 /// What new text must know of the test that it goes into.
 pub struct Surroundings<'a> {
-    pub text: &'a str,
+    pub file: &'a TestFile<'a>,
     pub file_name: &'a str,
     /// Those of all the RUN lines.
     pub prefixes: Vec<&'a str>,
@@ -24,6 +27,7 @@ pub struct Place<'a> {
     /// What `@LINE` counts from.
     pub line: usize,
     pub is_new: bool,
+    pub lead: &'a str,
     pub variables: &'a Variables,
 }
 
@@ -43,8 +47,9 @@ pub struct Style<'a> {
 impl<'a> Style<'a> {
     pub fn new(matcher: &'a Matcher<'a>, test: &'a Surroundings<'a>) -> Self {
         let numeric = Piece::Numeric(Numeric { expression: "@LINE", ..Numeric::default() });
-        let line_piece =
-            [Piece::Line(""), numeric].into_iter().find(|it| test.text.contains(it.to_string().trim_end_matches(']')));
+        let line_piece = [Piece::Line(""), numeric]
+            .into_iter()
+            .find(|it| test.file.text().contains(it.to_string().trim_end_matches(']')));
         let (captured, holds) = Default::default();
         Self { matcher, test, habits: Habits::default(), captured, holds, names: None, line_piece }
     }
@@ -93,7 +98,9 @@ impl<'a> Style<'a> {
                 (&text[range.clone()], |inner: Range<usize>| range.start + inner.start..range.start + inner.end);
             if part.contains('/') {
                 let folders = regex!(r#"(?:^|[\s"'=(<\[:,]|-[A-Z])(/(?:[^\s/"':,()<>]+/)+)"#).captures_iter(part);
-                for folder in folders.filter_map(|it| it.get(1)).filter(|it| !self.test.text.contains(it.as_str())) {
+                for folder in
+                    folders.filter_map(|it| it.get(1)).filter(|it| !self.test.file.text().contains(it.as_str()))
+                {
                     wording.put(at(folder.range()), Piece::Regex(".*").to_string());
                 }
             }
@@ -157,6 +164,22 @@ impl<'a> Style<'a> {
         }
     }
 
+    /// Gives a wildcard to each new address that the author's habits have left spelled out.
+    pub fn open_addresses(&self, wording: &mut Wording) {
+        let text = self.matcher.input.text();
+        for Stretch { range, source } in wording.0.clone() {
+            if matches!(source, Source::New { replaces } if !replaces.contains("0x")) {
+                for word in words(&text[range.clone()], range.start).filter(|it| text[it.clone()].starts_with("0x")) {
+                    if let Cow::Owned(wildcard) = without_volatile(&text[word.clone()], |_| true)
+                        && wildcard != text[word.clone()]
+                    {
+                        wording.put(word, wildcard);
+                    }
+                }
+            }
+        }
+    }
+
     fn use_of(&self, word: &str, rest: &str) -> Option<(usize, String)> {
         let (name, lead, used) =
             self.captured.get(word).filter(|_| !rest.starts_with(" = ") || word.starts_with(['!', '#']))?;
@@ -196,7 +219,7 @@ impl<'a> Style<'a> {
     }
 
     fn fresh_name(&mut self, value: &str) -> String {
-        let test = self.test.text;
+        let test = self.test.file.text();
         let names = self
             .names
             .get_or_insert_with(|| test.split(|c: char| !c.is_alphanumeric() && c != '_').map(Into::into).collect());
