@@ -54,6 +54,7 @@ pub fn ask(
     std::fs::write(&script, SCRIPT).map_err(Error::io("write", script))?;
     let stage = Stage {
         program: lit.to_owned(),
+        name: None,
         arguments: vec![scratch.path().into()],
         environment: Vec::new(),
         connections: Vec::new(),

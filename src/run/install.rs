@@ -68,8 +68,14 @@ impl Install {
 
     fn ask(&self, tool: &str, arguments: &[&str]) -> Option<String> {
         let (program, arguments) = (self.find(tool)?, arguments.iter().map(OsString::from).collect());
-        let stage =
-            Stage { program, arguments, environment: Vec::new(), connections: Vec::new(), expect: Expect::Success };
+        let stage = Stage {
+            program,
+            name: None,
+            arguments,
+            environment: Vec::new(),
+            connections: Vec::new(),
+            expect: Expect::Success,
+        };
         let job = Job {
             stages: vec![stage],
             folder: ".".into(),

@@ -15,6 +15,8 @@ use crate::text::quoted;
 /// A command with everything expanded and found.
 pub struct Stage {
     pub program: PathBuf,
+    /// What the program is told that it is called, if not its path.
+    pub name: Option<PathBuf>,
     pub arguments: Vec<OsString>,
     /// A variable with no value is removed.
     pub environment: Vec<(OsString, Option<OsString>)>,
@@ -78,7 +80,9 @@ impl Stage {
             }
         }
         let environment = &self.whole_environment(job);
-        let launch = Launch { program: &self.program, arguments: &self.arguments, environment, folder: &job.folder };
+        let name = self.name.as_ref().unwrap_or(&self.program);
+        let launch =
+            Launch { program: &self.program, name, arguments: &self.arguments, environment, folder: &job.folder };
         if job.may_start_warm()
             && let Some(server) = WarmStarts::server_for(&launch, job.timeout)
             && let Some(group) = server.fork(&launch, &streams)

@@ -1,6 +1,6 @@
 //! Turns commands into programs with their arguments, and starts them.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -91,7 +91,8 @@ impl Runner<'_> {
             let words = command.words[1..].iter().map(|word| self.arguments_of(word, folder));
             let arguments = [words.collect::<Result<Vec<_>>>()?.concat(), self.added_arguments(command)].concat();
             let connections = command.redirects.iter().map(|it| self.connection(it, folder)).collect::<Result<_>>()?;
-            Stage { program, arguments, environment, connections, expect: command.expect }
+            let name = self.bare_name(&command.words[0], &program, folder, &environment);
+            Stage { program, name, arguments, environment, connections, expect: command.expect }
         };
         if command.expect == Expect::Crash {
             // As `not --crash` does: looking up the symbols of a stack trace takes seconds.
@@ -100,7 +101,7 @@ impl Runner<'_> {
         if !state.limits.is_empty() {
             let script = format!("{} && exec \"$0\" \"$@\"", state.limits.join(" && "));
             let program = std::mem::replace(&mut stage.program, "/bin/sh".into());
-            stage.arguments.splice(..0, ["-c".into(), script.into(), program.into()]);
+            stage.arguments.splice(..0, ["-c".into(), script.into(), stage.name.take().unwrap_or(program).into()]);
         }
         Ok(stage)
     }
@@ -111,6 +112,9 @@ impl Runner<'_> {
         let is_program = !command.is_built_into_bash();
         let program = is_program.then(|| self.program(&command.words[0], line, folder, &environment));
         let program = if state.bash.is_some() { program.and_then(Result::ok) } else { program.transpose()? };
+        // The script may set another `PATH`.
+        let named = program.as_ref().filter(|_| state.bash.is_none() && command.environment.is_empty());
+        let program = named.and_then(|it| self.bare_name(&command.words[0], it, folder, &environment)).or(program);
         let script = bash::Script { paths: self.paths, toolchain: self.toolchain, line, state };
         let script = script.of(command, program.as_deref(), &self.added_arguments(command))?;
         // lit looks for it on its own PATH, which need not be the suite's.
@@ -118,6 +122,7 @@ impl Runner<'_> {
         let program = which::which("bash").map_err(missing)?;
         Ok(Stage {
             program,
+            name: None,
             arguments: vec!["-c".into(), script],
             environment,
             connections: Vec::new(),
@@ -145,6 +150,21 @@ impl Runner<'_> {
         Ok(program)
     }
 
+    /// lit gives a program its name as written, and it shows in messages. A program may also look for itself under
+    /// that name, so it must lead to the same file.
+    fn bare_name(
+        &self,
+        word: &Word,
+        program: &Path,
+        folder: &Path,
+        changes: &[(OsString, Option<OsString>)],
+    ) -> Option<PathBuf> {
+        let name = Some(&word.text).filter(|name| !name.contains(['/', '%']))?;
+        let changed = changes.iter().rfind(|(name, _)| name == "PATH").map(|(_, value)| value.as_ref());
+        let path = changed.unwrap_or_else(|| self.toolchain.environment().get(OsStr::new("PATH")))?;
+        (which::which_in(name, Some(path), folder).ok()? == program).then(|| name.into())
+    }
+
     fn changes(&self, words: &[Word], folder: &Path) -> Result<Vec<(OsString, Option<OsString>)>> {
         let mut changes = Vec::new();
         for word in words {
@@ -165,7 +185,9 @@ impl Runner<'_> {
         }
         let mut arguments: Vec<OsString> = self.clang_arguments.iter().map(OsString::from).collect();
         let takes_gcc_options = !command.option("driver-mode").is_some_and(|mode| matches!(mode, "cl" | "dxc"));
-        if self.paths.is_copy() && command.all_words().any(|word| word.text.contains("%s")) {
+        // With `-###` nothing is read, and the arguments are the output.
+        if self.paths.is_copy() && !command.has_flag("###") && command.all_words().any(|word| word.text.contains("%s"))
+        {
             // The copy's `#include "…"` must find the test's neighbours.
             arguments
                 .extend([if takes_gcc_options { "-iquote" } else { "-I" }.into(), self.paths.folder.clone().into()]);

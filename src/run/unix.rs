@@ -25,6 +25,8 @@ pub type Environment = BTreeMap<OsString, OsString>;
 #[derive(Clone, Copy)]
 pub struct Launch<'a> {
     pub program: &'a Path,
+    /// Its `argv[0]`.
+    pub name: &'a Path,
     pub arguments: &'a [OsString],
     pub environment: &'a Environment,
     pub folder: &'a Path,
@@ -33,7 +35,7 @@ pub struct Launch<'a> {
 impl Launch<'_> {
     pub fn command(&self) -> Command {
         let mut command = Command::new(self.program);
-        command.args(self.arguments).env_clear().envs(self.environment).current_dir(self.folder);
+        command.arg0(self.name).args(self.arguments).env_clear().envs(self.environment).current_dir(self.folder);
         command
     }
 }

@@ -165,6 +165,6 @@ impl Writer<'_> {
                 .replace(&text, r#"$1, i32 {{-?[0-9]+}}, i32 {{-?[0-9]+}}, !""#)
                 .into();
         }
-        if line.contains(" version ") { without_volatile(&text, |_| true).into() } else { text }
+        if line.contains(" version ") { without_volatile(&text, |it| it.starts_with('/')).into() } else { text }
     }
 }

@@ -62,7 +62,7 @@ fn read(output: &str, reading: Reading) -> Result<Listing> {
                     let mut text = writer.line(line, margin, &mut numbers);
                     // Diagnostics and reports may stand between the modules.
                     if nesting[line].parent.is_none() && nesting[line].end.is_none() && !text.starts_with(['#', '!']) {
-                        text = without_volatile(&text, |_| true).into();
+                        text = without_volatile(&text, |it| it.starts_with('/')).into();
                     }
                     text = with_last_word_whole(text, lines[line]);
                     match labelled == Some(line) {

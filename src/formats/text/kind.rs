@@ -1,10 +1,12 @@
 //! Which RUN lines get a check for each line that they print.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 
 use super::stretches::headings;
 use super::varying::Varying;
-use super::volatile::without_volatile;
+use super::volatile::{in_any_folder, without_folder, without_volatile};
 use crate::error::{Error, Result};
 use crate::filecheck::{Directive, Pattern, without_line_ends};
 use crate::formats::format::{About, Candidate, Format};
@@ -80,13 +82,19 @@ fn checked_lines(job: &Job, tools: &dyn Tools, output: &str) -> Result<Vec<(usiz
     // Those of the test may hold blanks, which no rule for paths could tell from their ends.
     let folders =
         ["%s", "%S/x", "%t"].map(|word| tools.path(word).parent().map(|it| it.to_string_lossy().into_owned()));
-    let mut folders = Vec::from_iter(folders.into_iter().flatten().filter(|folder| folder.len() > 1));
+    let lit_folder = job.plan.lit_folder.as_ref().map(|it| it.to_string_lossy().into_owned());
+    let mut folders = Vec::from_iter(folders.into_iter().chain([lit_folder]).flatten().filter(|it| it.len() > 1));
     folders.sort_by_key(|folder| std::cmp::Reverse(folder.len()));
-    folders.iter().for_each(|folder| text = text.replace(&format!("{folder}/"), "{{.*}}/"));
+    folders.iter().for_each(|folder| text = without_folder(&text, folder));
+    let programs = job.plan.commands().filter_map(|command| command.words[0].text.rsplit('/').next());
+    let programs: BTreeSet<&str> = programs.filter(|name| !name.is_empty()).collect();
     let is_own =
-        |path: &str| job.file.lines.iter().any(|it| it.text.contains(path) && it.prefix().is_none_or(|it| it == "RUN"));
+        |text: &str| job.file.lines.iter().any(|it| it.text.contains(text) && it.prefix().is_none_or(|it| it == "RUN"));
     let lines = text.lines().zip(is_kept).enumerate().filter(|(_, (_, is_kept))| *is_kept);
-    Ok(lines.map(|(index, (line, _))| (index, without_volatile(line, is_own).into_owned())).collect())
+    let hidden = |line| {
+        programs.iter().fold(without_volatile(line, is_own).into_owned(), |line, name| in_any_folder(line, name))
+    };
+    Ok(lines.map(|(index, (line, _))| (index, hidden(line))).collect())
 }
 
 /// The tools run again only if there is a line that the old checks do not have.

@@ -2,7 +2,7 @@
 //!
 //! The server opens with its process id. Each request is then one packet, whose first byte is its kind.
 
-/// Then the folder and the arguments, the program first, each ending in a zero byte. Stdin, stdout and stderr come
+/// Then the folder and the arguments, the program's name first, each ending in a zero byte. Stdin, stdout and stderr come
 /// with it as descriptors. The answer is the fork's process id: negated if it could not enter the folder, and zero if
 /// there is no fork.
 pub const RUN: u8 = b'r';

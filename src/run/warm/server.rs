@@ -87,7 +87,7 @@ impl Server {
     /// None if the run must start cold. The server must outlive the group.
     pub fn fork(&self, launch: &Launch, streams: &[Stream; 3]) -> Option<Group> {
         let mut request = vec![RUN];
-        let strings = [launch.folder.as_os_str(), launch.program.as_os_str()].into_iter();
+        let strings = [launch.folder.as_os_str(), launch.name.as_os_str()].into_iter();
         for string in strings.chain(launch.arguments.iter().map(AsRef::as_ref)).map(OsStr::as_encoded_bytes) {
             request.extend((!string.contains(&0)).then_some(string)?);
             request.push(0);
