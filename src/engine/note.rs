@@ -23,6 +23,7 @@ pub enum Note {
     FollowedRenamedFunctions,
     ResolvedMergeConflict,
     AddedPrefixes(Vec<String>),
+    UnsharedPrefixes(Vec<String>),
     ReplacedHandWritten(Vec<usize>),
     KeptHandWritten(Vec<usize>),
     Dropped { line: usize, check: String },
@@ -32,6 +33,7 @@ pub enum Note {
     Gap { subjects: Vec<String>, line: usize },
     PassedOver(Vec<String>),
     OnlyLastLine(Vec<String>),
+    CutShort(Vec<String>),
     ToolWarning { line: usize, text: Vec<String> },
     OnlySomeFunctions(&'static str),
     HeaderLacksFolder,
@@ -54,6 +56,7 @@ impl Note {
             | Self::Dropped { .. }
             | Self::PassedOver(_)
             | Self::OnlyLastLine(_)
+            | Self::CutShort(_)
             | Self::ToolWarning { .. }
             | Self::OnlySomeFunctions(_)
             | Self::HeaderLacksFolder
@@ -122,6 +125,9 @@ impl fmt::Display for Note {
             }
             Self::ResolvedMergeConflict => write!(out, "resolved a merge conflict in generated checks"),
             Self::AddedPrefixes(prefixes) => write!(out, "added to the RUN lines: {}", prefixes.join(", ")),
+            Self::UnsharedPrefixes(prefixes) => {
+                write!(out, "took off the RUN lines whose checks cannot serve the others: {}", prefixes.join(", "))
+            }
             Self::ReplacedHandWritten(lines) => write!(out, "replaced {}", hand_written(lines)),
             Self::KeptHandWritten(lines) => write!(out, "kept {}", hand_written(lines)),
             Self::Dropped { check, .. } => write!(out, "dropped `{check}`, which no new check stands for"),
@@ -150,6 +156,11 @@ impl fmt::Display for Note {
             Self::OnlyLastLine(names) => write!(
                 out,
                 "as with upstream's scripts, only the last line of {} is checked; a name that does not start with `stress` gets full checks",
+                listed(names)
+            ),
+            Self::CutShort(names) => write!(
+                out,
+                "as with upstream's scripts, the checks of {} stop at a directive that more code follows; --check-data used gets full checks",
                 listed(names)
             ),
             Self::OnlySomeFunctions(option) => {

@@ -13,7 +13,7 @@ use super::tools::ToolsFor;
 use crate::error::Result;
 use crate::filecheck::Pattern;
 use crate::generate::upstream::is_shortened;
-use crate::generate::{self, CheckoutTraces, Filled, Job, Repair, Repairs, Slots};
+use crate::generate::{self, CheckoutTraces, Filled, Job, Repair, Repairs, Slots, Unit};
 use crate::syntax::{Arrangement, Blocks, HeaderEdit, Layout, OldChecks, Placement, Section, Slot, TestFile};
 
 pub struct Rewrite<'a> {
@@ -162,9 +162,13 @@ impl Rewrite<'_> {
             let prefixes = job.members.iter().flat_map(|member| &member.prefixes);
             draft.unused_prefixes.extend(prefixes.filter(|prefix| !filled.used_prefixes.contains(*prefix)).cloned());
         }
-        let shortened: BTreeSet<_> =
-            job.units().filter(|unit| job.is_new && is_shortened(unit)).map(|it| format!("`{}`", it.name)).collect();
-        draft.notes.extend((!shortened.is_empty()).then(|| Note::OnlyLastLine(shortened.into_iter().collect())));
+        let new_units = |is_meant: fn(&Unit) -> bool| {
+            let units = job.units().filter(|unit| job.is_new && is_meant(unit));
+            let names: BTreeSet<String> = units.map(|unit| format!("`{}`", unit.name)).collect();
+            (!names.is_empty()).then(|| Vec::from_iter(names))
+        };
+        draft.notes.extend(new_units(is_shortened).map(Note::OnlyLastLine));
+        draft.notes.extend(new_units(|unit| unit.is_cut_short).map(Note::CutShort));
         draft.gaps.extend_from_slice(&filled.gaps);
         draft.has_renamed_function |=
             filled.has_renamed_function && self.group.kind.about().repairs.contains(&Repair::IncludeGeneratedFuncs);

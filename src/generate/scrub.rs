@@ -70,9 +70,13 @@ pub fn with_plain_indentation(line: &str) -> String {
     result
 }
 
-/// A line that ends in a digit is tied to its end, or else `size 1` would do for `size 12`. `printed` is its output.
+/// A line that ends in a number is tied to its end, or else `size 1` would do for `size 12`. `printed` is its output.
 pub fn with_whole_number(mut pattern: String, printed: &str) -> String {
-    if printed.ends_with(|c: char| c.is_ascii_digit()) && pattern.ends_with(|c: char| c.is_ascii_digit()) {
+    let ends_in_number = |text: &str| {
+        text.ends_with(|c: char| c.is_ascii_digit())
+            || text.trim_end_matches(|c: char| c.is_ascii_hexdigit()).ends_with("0x")
+    };
+    if ends_in_number(printed) && ends_in_number(&pattern) {
         pattern += &Piece::Regex("$").to_string();
     }
     pattern

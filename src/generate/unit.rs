@@ -21,6 +21,8 @@ pub struct Unit {
     pub shared_body: Option<Body>,
     /// Upstream's patterns do not find it.
     pub is_passed_over: bool,
+    /// Upstream's patterns end it at a directive that more of its code follows, and so does `body`.
+    pub is_cut_short: bool,
 }
 
 impl Unit {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use crate::formats::asm::{CLOSING_COMMENT, OPENING_COMMENT};
 use crate::generate::Unit;
 use crate::options::Data;
 use crate::text::{BLANKS, after_digits, is_word, split_run};
@@ -73,8 +74,9 @@ fn telling_lines(lines: &[&str]) -> Vec<bool> {
     let mut is_debug = false;
     let verdicts = lines.iter().map(|line| {
         let (code, word) = (line.trim_start(), line.split_whitespace().next().unwrap_or_default());
-        if matches!(word, ".section" | ".text" | ".data" | ".bss") {
-            is_debug = ["debug", "__DWARF"].iter().any(|it| code.contains(it));
+        if matches!(word, ".section" | ".text" | ".data" | ".bss" | ".csect" | ".toc" | ".dwsect") {
+            let name = code[word.len()..].trim_start().trim_start_matches('"');
+            is_debug = word == ".dwsect" || [".debug_", ".debug$", "__DWARF,"].iter().any(|it| name.starts_with(it));
         }
         let is_comment = code.is_empty() || code.starts_with(['#', ';', '@', '!']) || code.starts_with("//");
         !is_debug && !is_comment && !matches!(word, ".file" | ".ident" | ".loc" | ".text")
@@ -108,10 +110,10 @@ pub fn data_rows(lines: &[&str], functions: &[Unit], wanted: Option<Data>) -> Ve
             own.map_or(start, |own| code(&functions[own]).end).max(start)..next.map_or(lines.len(), |next| next.anchor);
         let marked = |mark: &str| gap.clone().find(|&line| lines[line].contains(mark));
         let last_used = own.and_then(|own| used[own].iter().copied().filter(|line| gap.contains(line)).max());
-        let past_own = || last_used.max(marked("-- End function")).map_or(gap.start, |last| last + 1);
+        let past_own = || last_used.max(marked(CLOSING_COMMENT)).map_or(gap.start, |last| last + 1);
         let end = match (own, next) {
             (None, None) if index > 0 => lines.len(),
-            (_, Some(_)) => marked("-- Begin function").unwrap_or_else(past_own),
+            (_, Some(_)) => marked(OPENING_COMMENT).unwrap_or_else(past_own),
             _ => past_own(),
         };
         share.lines.extend((start..end).filter(|&line| is_checked[line]));

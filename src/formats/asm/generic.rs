@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::extent::CLOSING_COMMENT;
 use super::shape::{Found, LabelLine, is_func_end};
 use crate::generate::Lines;
 use crate::text::{plain_name, unquoted, without_trailing_digits};
@@ -40,7 +41,7 @@ pub fn find<'a>(output: &Lines<'a>, known: &[Found], names: &FxHashSet<&str>) ->
             has_traceback
                 || holds(at, &ENDS)
                 || is_func_end(output.lines[at])
-                || output.lines[at].contains("-- End function")
+                || output.lines[at].contains(CLOSING_COMMENT)
         };
         let end =
             (line + 1..output.lines.len()).find(|&at| ends(at) || starts.contains(&at)).unwrap_or(output.lines.len());
@@ -75,5 +76,6 @@ fn possible_names<'a>(label: &LabelLine<'a>) -> impl Iterator<Item = &'a str> {
         .into_iter()
         .filter_map(move |prefix| undecorated.strip_prefix(prefix));
     // z/OS puts the name comment on a marker that stands above the function.
-    echo.filter(|echo| undecorated.ends_with(echo) || symbol.contains("__unnamed_")).into_iter().chain(unprefixed)
+    let echo = echo.filter(|echo| undecorated.ends_with(echo) || symbol.contains("__unnamed_"));
+    echo.into_iter().chain(unprefixed).chain([symbol])
 }

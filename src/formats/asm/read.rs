@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::extent::{OPENING_COMMENT, whole_body};
 use super::generic;
 use super::scrubbers::Scrubber;
 use super::shape::Found;
@@ -10,8 +11,6 @@ use crate::error::Result;
 use crate::generate::upstream::shorten_stress_test;
 use crate::generate::{Lines, Listing, Reading, Unit, scrub};
 use crate::text::regex;
-
-const OPENING_COMMENT: &str = "-- Begin function ";
 
 pub fn read(output: &str, reading: Reading) -> Result<Listing> {
     let lines = Lines::of(output);
@@ -25,7 +24,12 @@ pub fn read(output: &str, reading: Reading) -> Result<Listing> {
     found.extend(others.into_iter().map(|other| Found { is_passed_over: target.is_some(), ..other }));
     found.sort_by_key(|function| function.line);
     let scrubber = target.map_or(Scrubber::Plain, |target| target.scrubber);
-    let functions = found.into_iter().map(|found| {
+    let nexts = Vec::from_iter(found.iter().skip(1).map(|next| next.line).chain([lines.lines.len()]));
+    let functions = found.into_iter().zip(nexts).map(|(mut found, next)| {
+        let mut rest = whole_body(&lines, found.body, next);
+        // Where upstream has no result, there is none to keep to.
+        let is_free = reading.is_verbatim || target.is_none() || found.is_passed_over;
+        found.body = rest.take_if(|_| is_free).unwrap_or(found.body);
         let symbol =
             lines.lines[found.line].split_once(':').map(|(symbol, _)| symbol).filter(|it| it.contains(found.name));
         // RUN lines for ELF and for Mach-O may share the label.
@@ -37,7 +41,8 @@ pub fn read(output: &str, reading: Reading) -> Result<Listing> {
         let function = scrubbed(found, &lines, scrubber, reading)?;
         // SPIR-V lists all names ahead of the code, so only the line that opens a function can be its label.
         let opening = function.body.lines().next().filter(|line| line.contains(OPENING_COMMENT));
-        Ok(Unit { strict_label: strict_label.or(opening.map(|line| format!("{}{{{{$}}}}", line.trim()))), ..function })
+        let strict_label = strict_label.or(opening.map(|line| format!("{}{{{{$}}}}", line.trim())));
+        Ok(Unit { strict_label, is_cut_short: rest.is_some(), ..function })
     });
     functions.collect()
 }

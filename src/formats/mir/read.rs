@@ -33,6 +33,7 @@ pub fn read(output: &str, reading: Reading) -> Result<Listing> {
             shared_body: with_addresses_as(&body, "<0x000000>").map(|text| body.rewritten(text)),
             body,
             is_passed_over: !consists_of(written, |byte| is_word(byte) || b".-".contains(&byte)),
+            is_cut_short: false,
         });
     }
     Ok(listing)
