@@ -51,8 +51,8 @@ pub enum Error {
     UnexpectedOutput { line: usize },
     #[error("llvm-mc reads some lines of the test as one block, so utc cannot tell what it prints for each")]
     Unattributable { line: usize },
-    #[error("utc cannot generate this RUN line's checks, and it would lose those of {prefix}, which it shares")]
-    SharedWithHandWritten { line: usize, prefix: String },
+    #[error("this RUN line shares the prefix {prefix} with others, and the checks generated for those cannot serve it")]
+    SharedWithHandWritten { line: usize, prefix: String, generated_runs: Vec<usize> },
     #[error("{}", .0.iter().take(3).map(ToString::to_string).collect::<Vec<_>>().join("\n"))]
     Conflicts(Vec<Conflict>),
     #[error("FileCheck rejects the generated checks, and no repair helps")]
@@ -247,7 +247,9 @@ impl Error {
             ),
             Self::NoOutput { .. } => "look for a missing `-o -` or `2>&1`, or a stray `-disable-output`".into(),
             Self::Unattributable { .. } => "pass --kind asm to check the output as a whole".into(),
-            Self::SharedWithHandWritten { .. } => "give that prefix to this RUN line alone".into(),
+            Self::SharedWithHandWritten { prefix, .. } => {
+                format!("pass --split-prefixes, which takes {prefix} off the others, or do that by hand")
+            }
             Self::Bitcode { .. } => "add -S to the RUN line".into(),
             Self::Conflicts(conflicts) => format!(
                 "{}pass --split-prefixes to give each side a prefix of its own{}",

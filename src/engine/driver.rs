@@ -10,7 +10,8 @@
 use super::coverage::vacuous_run;
 use super::guard::Proposal;
 use super::note::{Note, Severity};
-use super::search::best_trial;
+use super::other_runs::check_sharers_are_served;
+use super::search::{Trial, best_trial};
 use super::split;
 use super::tester::Tester;
 use super::tool_warnings::tool_warnings;
@@ -20,19 +21,31 @@ use crate::syntax::Preamble;
 
 /// Updates until one more update, starting afresh as the user's next one will, changes nothing.
 pub fn regenerate(tester: &mut Tester, start: &[u8], mut is_new: bool) -> Result<Proposal> {
-    const MAX_UPDATES: usize = 6;
+    const MAX_UPDATES: usize = 7;
     let mut result = Proposal::of(start.to_vec());
     result.licence.drops_hand_written_checks = tester.request.allow_drops;
+    let (mut may_unshare, mut may_split) = (tester.request.split_prefixes, tester.request.split_prefixes);
     for _ in 0..MAX_UPDATES {
-        let trial = best_trial(tester, &result.bytes, is_new)?;
+        let trial = match serving_trial(tester, &result.bytes, is_new) {
+            Err(Error::SharedWithHandWritten { generated_runs, .. }) if std::mem::take(&mut may_unshare) => {
+                let plan = &tester.execution(&result.bytes)?.plan;
+                let (bytes, notes) =
+                    split::without_shared_prefixes(&result.bytes, tester.language, plan, &generated_runs)?;
+                (result.bytes, result.licence.edits_prefixes) = (bytes, true);
+                result.notes.extend(notes);
+                continue;
+            }
+            other => other?,
+        };
         let losses = trial.draft.losses(tester.request);
         if !losses.is_empty() {
             let execution = tester.execution(&result.bytes)?;
-            if !tester.request.split_prefixes || std::mem::replace(&mut result.licence.edits_prefixes, true) {
+            if !std::mem::take(&mut may_split) {
                 let leaves_nothing =
                     is_new && vacuous_run(&execution.plan, &trial.draft.bytes, tester.language).is_some();
                 return Err(split::conflicts(&losses, &execution.plan, leaves_nothing, |run| tester.line_of(run)));
             }
+            result.licence.edits_prefixes = true;
             let added;
             (result.bytes, added) = split::with_new_prefixes(&result.bytes, tester.language, &losses, &execution.plan)?;
             result.notes.push(Note::AddedPrefixes(added));
@@ -65,4 +78,15 @@ pub fn regenerate(tester: &mut Tester, start: &[u8], mut is_new: bool) -> Result
         is_new = false;
     }
     Err(Error::Unsettled)
+}
+
+/// The best trial, unless it is a conversion that fails a RUN line with which it shares a prefix.
+fn serving_trial(tester: &mut Tester, text: &[u8], is_new: bool) -> Result<Trial> {
+    let trial = best_trial(tester, text, is_new)?;
+    match &trial.verdict {
+        Verdict::Accepted | Verdict::Uncovers if is_new => check_sharers_are_served(tester, text, &trial.draft, None)?,
+        Verdict::HandWrittenRejected(it) if is_new => check_sharers_are_served(tester, text, &trial.draft, Some(it))?,
+        _ => {}
+    }
+    Ok(trial)
 }

@@ -1,5 +1,6 @@
 //! The RUN lines that no group has: they are only verified, unless they come to need checks.
 
+use super::coverage::vacuous_run;
 use super::draft::Draft;
 use super::groups::Sorter;
 use super::note::Note;
@@ -7,6 +8,7 @@ use super::tester::{Execution, Tester};
 use crate::error::{Error, Result};
 use crate::formats::Kind;
 use crate::generate::{Repair, Repairs, is_bitcode};
+use crate::run::Rejection;
 use crate::syntax::look_generated;
 
 /// Says what becomes of the runs that no group has, and refuses a test in which nothing can be generated.
@@ -72,10 +74,38 @@ pub fn survey_shared_prefixes(
                 draft.runs_losing_checks.push(index)
             }
             Some(prefix) => {
-                return Err(Error::SharedWithHandWritten { line: tester.line_of(index), prefix: prefix.clone() });
+                return Err(not_served(tester, index, prefix, draft));
             }
             None => {}
         }
     }
     Ok(())
+}
+
+/// Nor may a conversion leave such a run without checks, or give it some that fail. `rejected` is FileCheck's verdict
+/// on the draft of `text`.
+pub fn check_sharers_are_served(
+    tester: &mut Tester,
+    text: &[u8],
+    draft: &Draft,
+    rejected: Option<&Rejection>,
+) -> Result<()> {
+    let plan = &tester.execution(text)?.plan;
+    let unserved = vacuous_run(plan, &draft.bytes, tester.language).into_iter().chain(rejected.map(|it| it.run));
+    for run in unserved.filter(|run| !draft.generated_runs.contains(run)) {
+        let is_shared =
+            |prefix: &&String| draft.generated_runs.iter().any(|&it| plan.runs[it].filecheck.prefixes.contains(prefix));
+        if let Some(prefix) = plan.runs[run].filecheck.prefixes.iter().find(is_shared)
+            && (!tester.request.verifies
+                || tester.rejections(text, text, Some(run))?.iter().all(Rejection::lacks_checks))
+        {
+            return Err(not_served(tester, run, prefix, draft));
+        }
+    }
+    Ok(())
+}
+
+fn not_served(tester: &Tester, run: usize, prefix: &str, draft: &Draft) -> Error {
+    let generated_runs = draft.generated_runs.clone();
+    Error::SharedWithHandWritten { line: tester.line_of(run), prefix: prefix.into(), generated_runs }
 }

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::note::Note;
 use crate::error::{Conflict, Error, Result};
 use crate::generate::Gap;
 use crate::lit::Plan;
-use crate::syntax::{Language, Source, with_prefixes};
+use crate::syntax::{Keyword, Language, ScriptLine, Source, TestFile, with_prefixes};
 use crate::text::is_word;
 
 pub fn conflicts(losses: &[&Gap], plan: &Plan, leaves_nothing: bool, line_of: impl Fn(usize) -> usize) -> Error {
@@ -86,14 +87,9 @@ pub fn add_prefixes(
     let file = source.parse(language);
     let mut names: Vec<String> = Vec::new();
     for group in groups {
-        let stem = readable_name(plan, group, involved);
-        let is_free = |name: &String| !names.contains(name) && !mentions(file.text(), name);
-        let mut candidates =
-            [stem.clone(), format!("CHECK-{stem}")].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
-        names.extend(candidates.find(is_free));
+        names.push(free_name(&readable_name(plan, group, involved), file.text(), &names));
     }
-    let script: Vec<_> =
-        file.script()?.into_iter().filter(|line| line.keyword == crate::syntax::Keyword::Run).collect();
+    let script = run_lines(&file)?;
     let edits = groups.iter().flatten().collect::<BTreeSet<_>>().into_iter().map(|&run| {
         let added = groups.iter().zip(&names).filter(|(group, _)| group.contains(&run)).map(|(_, name)| name.clone());
         let mut prefixes = plan.runs[run].filecheck.prefixes.clone();
@@ -106,6 +102,41 @@ pub fn add_prefixes(
         (&script[plan.runs[run].line], prefixes)
     });
     Ok((with_prefixes(&file, &edits.collect::<Vec<_>>())?, names))
+}
+
+/// Takes the prefixes that other runs read off the `generated` ones. Those that have no other get a new one.
+pub fn without_shared_prefixes(
+    text: &[u8],
+    language: Language,
+    plan: &Plan,
+    generated: &[usize],
+) -> Result<(Vec<u8>, Vec<Note>)> {
+    let (source, all) = (Source::new(text), Vec::from_iter(0..plan.runs.len()));
+    let (file, prefixes) = (source.parse(language), |run: usize| &plan.runs[run].filecheck.prefixes);
+    let others = all.iter().filter(|run| !generated.contains(run) && plan.runs[**run].filecheck.checks_the_test());
+    let of_others: BTreeSet<&String> = others.flat_map(|&run| prefixes(run)).collect();
+    let own = |run: usize| Vec::from_iter(prefixes(run).iter().filter(|it| !of_others.contains(it)).cloned());
+    let bare = Vec::from_iter(generated.iter().copied().filter(|&run| own(run).is_empty()));
+    let name = free_name(&readable_name(plan, &bare, &all), file.text(), &[]);
+    let script = run_lines(&file)?;
+    let edits = generated
+        .iter()
+        .filter(|&&run| own(run) != *prefixes(run))
+        .map(|&run| (&script[plan.runs[run].line], if bare.contains(&run) { vec![name.clone()] } else { own(run) }));
+    let bytes = with_prefixes(&file, &edits.collect::<Vec<_>>())?;
+    let taken = of_others.iter().filter(|it| generated.iter().any(|&run| prefixes(run).contains(it)));
+    let taken = Note::UnsharedPrefixes(taken.map(ToString::to_string).collect());
+    Ok((bytes, [taken].into_iter().chain((!bare.is_empty()).then(|| Note::AddedPrefixes(vec![name]))).collect()))
+}
+
+fn run_lines(file: &TestFile) -> Result<Vec<ScriptLine>> {
+    Ok(file.script()?.into_iter().filter(|line| line.keyword == Keyword::Run).collect())
+}
+
+fn free_name(stem: &str, text: &str, taken: &[String]) -> String {
+    let mut candidates =
+        [stem.into(), format!("CHECK-{stem}")].into_iter().chain((2..).map(|it| format!("{stem}-{it}")));
+    candidates.find(|name| !taken.contains(name) && !mentions(text, name)).expect("the numbers have no end")
 }
 
 /// Whether the word is already a prefix, or stands where FileCheck would take it for one.
