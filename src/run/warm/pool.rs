@@ -23,9 +23,10 @@ struct Pool {
     teams: Vec<Vec<Tool>>,
 }
 
-/// Start-up code may read any variable, so each environment has a server of its own.
+/// Start-up code may read any variable and the program's name, so each environment and name has a server of its own.
 struct Tool {
     program: PathBuf,
+    name: PathBuf,
     environment: Environment,
     starts: usize,
     server: Arc<OnceLock<Option<Arc<Server>>>>,
@@ -62,11 +63,13 @@ impl Pool {
         let team = rayon::current_thread_index().unwrap_or(0) / THREADS_PER_SERVER;
         self.teams.resize_with(self.teams.len().max(team + 1), Vec::new);
         let tools = &mut self.teams[team];
-        let is_it = |tool: &Tool| tool.program == launch.program && tool.environment == *launch.environment;
+        let is_it = |tool: &Tool| {
+            tool.program == launch.program && tool.name == launch.name && tool.environment == *launch.environment
+        };
         let position = tools.iter().position(is_it).unwrap_or_else(|| {
             tools.truncate(MAX_TOOLS - 1);
             let (program, environment) = (launch.program.to_owned(), launch.environment.clone());
-            tools.push(Tool { program, environment, starts: 0, server: Arc::default() });
+            tools.push(Tool { program, name: launch.name.into(), environment, starts: 0, server: Arc::default() });
             tools.len() - 1
         });
         tools[..=position].rotate_right(1);
