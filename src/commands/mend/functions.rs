@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::align::{Step, Subject};
 use crate::filecheck::Directive;
+use crate::syntax::name_in_label;
 
 /// A function's name may be announced, as by `.globl`, this many lines before its start.
 const ANNOUNCED_WITHIN: usize = 8;
@@ -39,7 +40,17 @@ fn owners(subject: &Subject) -> Vec<Option<usize>> {
     (0..input.line_count()).map(of_line).collect()
 }
 
+fn name_at(start: &str) -> &str {
+    let start = start.trim();
+    match start.strip_prefix("name:") {
+        Some(name) => name.trim(),
+        None if start.ends_with('{') || start.ends_with(">:") => name_in_label(start),
+        None => start.split(':').next().unwrap_or(start),
+    }
+}
+
 /// The first check, and its line, that an edit takes into another function than the one whose start was checked last.
+/// A check that is written within a function is meant for that one.
 pub fn first_stray(subject: &Subject, steps: &[Step]) -> Option<(usize, usize)> {
     let (input, owners) = (&subject.matcher.input, owners(subject));
     let owner = |line: usize| owners.get(line).copied().flatten();
@@ -60,7 +71,13 @@ pub fn first_stray(subject: &Subject, steps: &[Step]) -> Option<(usize, usize)> 
             && (step.rewrite.is_some() || step.is_moved || gains_lines)
             && !(check.directive == Directive::Dag && starts.contains(&other))
         {
-            return Some((step.check, line));
+            let [own, name] = [current?, other].map(|start| name_at(input.line(start)));
+            // The compiler may have moved the body into a helper, such as `f.omp_outlined`.
+            let is_helper =
+                own.len() > 2 && name.contains(own) && !subject.code.functions.contains(name.trim_start_matches('_'));
+            if !is_helper && !subject.code.is_within(check.line, name) {
+                return Some((step.check, line));
+            }
         }
     }
     None

@@ -56,6 +56,7 @@ pub struct Code<'a> {
     pub names: FxHashSet<&'a str>,
     /// Those that a parenthesis follows, or that MIR gives as a name.
     pub functions: FxHashSet<&'a str>,
+    lines: Vec<&'a str>,
 }
 
 /// A variable in a check, and whether its value matters to what comes, before the check and after it.
@@ -71,7 +72,18 @@ impl<'a> Code<'a> {
         let named = lines.clone().filter(|line| line.starts_with("name:"));
         let last_word = |text: &'a str| text.rsplit([' ', '\t', '@', '*', ':']).next();
         let functions = super::heading::names_in(called.chain(named).filter_map(last_word));
-        Self { names: super::heading::names_in(lines), functions }
+        Self { names: super::heading::names_in(lines.clone()), functions, lines: lines.collect() }
+    }
+
+    /// Whether the line with this number stands between the braces of a function of this name.
+    pub fn is_within(&self, line: usize, function: &str) -> bool {
+        let mut depth = 0;
+        self.lines[..line.min(self.lines.len())].iter().rev().any(|line| {
+            depth += line.matches('}').count() as i32 - line.matches('{').count() as i32;
+            let is_around = depth < 0;
+            depth = depth.max(0);
+            is_around && super::heading::names_in([*line].into_iter()).contains(function)
+        })
     }
 }
 
