@@ -41,6 +41,8 @@ pub struct Side<'a> {
     pub lines: Vec<&'a str>,
     pub checks: Vec<CheckLine<'a>>,
     pub mentions: Vec<Mention<'a>>,
+    /// Each unbroken run of `checks` with one prefix, so that a RUN line's are found without looking at them all.
+    pub prefix_runs: Vec<(&'a str, Range<usize>)>,
     /// The code before a check on the same line, with the index of that line.
     pub leads: Vec<(usize, &'a str)>,
     pub script: Vec<ScriptLine>,
@@ -66,7 +68,15 @@ impl<'a> Sides<'a> {
         prefixes.extend(unread.flat_map(|line| named_prefixes(&line.text)));
         // A substitution may hide a prefix, and the RUN line may be in another file.
         prefixes.insert("CHECK".into());
-        for check in sides.iter().flat_map(|side| &side.lines).filter_map(|line| Check::in_comment(line)) {
+        // Most lines start as the one above does, and so have nothing new to say.
+        let mut head = "\n";
+        let has_new_head = |line: &&&'a str| {
+            let is_new = !line.starts_with(head);
+            head = if is_new { line.find(':').map_or(head, |colon| &line[..=colon]) } else { head };
+            is_new
+        };
+        let lines = sides.iter().flat_map(|side| &side.lines).filter(has_new_head);
+        for check in lines.filter_map(|line| Check::in_comment(line)) {
             let is_evident = check.directive != Directive::Plain && !prefixes.contains(&*check.prefix);
             // A stray `CHECK-SAME-NEXT:` must not make a prefix of `CHECK-SAME`.
             let is_prefix =
@@ -89,11 +99,20 @@ impl<'a> Side<'a> {
         });
         let runs = runs.collect();
         let lines = lines_with_offsets(text).map(|(_, line)| line.strip_suffix('\r').unwrap_or(line)).collect();
-        Self { lines, checks: Vec::new(), mentions: Vec::new(), leads: Vec::new(), script, runs }
+        Self {
+            lines,
+            checks: Vec::new(),
+            prefix_runs: Vec::new(),
+            mentions: Vec::new(),
+            leads: Vec::new(),
+            script,
+            runs,
+        }
     }
 
     fn read_checks(&mut self, prefixes: &FxHashSet<String>, shapes: &mut Shapes) {
         let mut follows_separator = false;
+        self.checks.reserve(self.lines.len());
         for (index, &line) in self.lines.iter().enumerate() {
             let line = if shapes.is_strict { line } else { line.trim_end() };
             let Some(check) = Check::find(line, |prefix| prefixes.contains(prefix), &["COM", "RUN"]) else {
@@ -122,6 +141,10 @@ impl<'a> Side<'a> {
             follows_separator = false;
             let is_comment_marker = lead.bytes().all(|byte| b" \t;/#@!*%-<".contains(&byte));
             self.leads.extend((!is_comment_marker).then_some((index, lead)));
+            match self.prefix_runs.last_mut().filter(|it| it.0 == prefix) {
+                Some((_, checks)) => checks.end += 1,
+                None => self.prefix_runs.push((prefix, self.checks.len()..self.checks.len() + 1)),
+            }
             self.checks.push(CheckLine {
                 index,
                 prefix,

@@ -33,7 +33,8 @@ pub struct View<'a> {
 
 impl<'a> View<'a> {
     pub fn new(side: &'a Side<'a>, prefixes: &[&str]) -> Self {
-        let checks: Vec<&CheckLine> = side.checks.iter().filter(|check| prefixes.contains(&check.prefix)).collect();
+        let runs = side.prefix_runs.iter().filter(|(prefix, _)| prefixes.contains(prefix));
+        let checks: Vec<&CheckLine> = runs.flat_map(|(_, checks)| &side.checks[checks.clone()]).collect();
         let (mut blocks, mut variables) = (Vec::<Block>::new(), Vec::new());
         let mut variable_of = vec![0; side.mentions.len()];
         let mut current: FxHashMap<&str, u32> = FxHashMap::default();
@@ -78,8 +79,7 @@ pub fn prefix_lists<'a>(sides: &'a Sides) -> Vec<[Vec<&'a str>; 2]> {
     let mut lists: Vec<[Vec<&str>; 2]> = runs.into_iter().map(|pair| pair.map(list)).collect();
     let mut unread = Vec::new();
     for (age, side) in sides.sides.iter().enumerate() {
-        for block in side.checks.chunk_by(|a, b| a.prefix == b.prefix) {
-            let prefix = block[0].prefix;
+        for &(prefix, _) in &side.prefix_runs {
             if !unread.contains(&prefix) && !lists.iter().any(|pair| pair[age].contains(&prefix)) {
                 unread.push(prefix);
             }
