@@ -39,8 +39,9 @@ pub fn update(request: &Request, test: Test) -> Result<Outcome> {
         check_output_repeats(&mut tester, start, &proposal.bytes, review)?;
     }
     // A conversion rewrites every check, which says nothing about the compiler.
-    if preamble.headers.is_empty() && request.only.is_empty() && proposal.review.is_some() {
-        proposal.review = Some(Review::new(b"", &proposal.bytes).into());
+    if let Some(review) = proposal.review.as_mut().filter(|_| preamble.headers.is_empty()) {
+        let changed = std::mem::replace(&mut **review, Review::new(b"", &proposal.bytes)).functions;
+        review.functions.retain(|it| request.only.is_empty() || changed.iter().any(|other| other.name == it.name));
     }
     approve(&mut tester, start, proposal)
 }

@@ -98,6 +98,8 @@ pub fn merged(old: &[u8], new: &[u8], keeping: &Keeping) -> Merged {
         let [from, to] = if stretch.is_same { Default::default() } else { stretch.ranges };
         let above = to.start.checked_sub(1).and_then(|at| new[at].scope);
         let scope = new[to.clone()].iter().find(|unit| unit.is_block()).map_or(above, |unit| unit.scope);
+        // Checks may stand above a function's first line, where its new ones are below that.
+        let scope = scope.or_else(|| new.get(to.end + 1).filter(|unit| unit.is_block())?.scope);
         for unit in &old[from] {
             follows_change = !(unit.is_block() && is_aside(unit, scope) || is_in_old_trailer(unit));
             if !follows_change {
