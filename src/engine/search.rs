@@ -3,6 +3,7 @@
 use super::coverage::vacuous_run;
 use super::draft::Draft;
 use super::drafting::draft;
+use super::elsewhere::try_elsewhere;
 use super::note::Note;
 use super::tester::Tester;
 use super::verdict::{Judge, Verdict};
@@ -53,7 +54,9 @@ pub fn best_trial(tester: &mut Tester, text: &[u8], is_new: bool) -> Result<Tria
             let trial =
                 search.try_adopting(start.with(options.clone()), None).and_then(|it| search.repaired(it, &options));
             match trial {
-                Ok(trial) if matches!(trial.verdict, Verdict::Accepted) => return Ok(trial),
+                Ok(trial) if matches!(trial.verdict, Verdict::Accepted) && !search.globals_hold_path(&trial) => {
+                    return Ok(trial);
+                }
                 Ok(trial) if matches!(trial.verdict, Verdict::Loses) && search.tester.request.split_prefixes => {
                     return Ok(trial);
                 }
@@ -102,6 +105,8 @@ impl Search<'_, '_> {
         for repair in Repair::LADDER {
             let is_done = match &trial.verdict {
                 Verdict::Accepted => true,
+                Verdict::Uncovers if repair == Repair::NoTrailer => false,
+                _ if repair == Repair::NoTrailer => continue,
                 Verdict::HandWrittenRejected(_) | Verdict::Uncovers if !repair.may_help_kept_checks() => continue,
                 Verdict::HandWrittenRejected(_) | Verdict::Uncovers => false,
                 Verdict::Loses => repair > Repair::Verbatim,
@@ -196,6 +201,15 @@ impl Search<'_, '_> {
         }
         let (verdict, adoptable) = self.judge.verdict(self.tester, &mut draft)?;
         Ok(Trial { repairs, draft, verdict, adoptable })
+    }
+
+    /// Strings and ids that come of the test's path mostly stand among the globals.
+    fn globals_hold_path(&mut self, trial: &Trial) -> bool {
+        trial.repairs.has(Repair::CheckGlobals)
+            && matches!(
+                try_elsewhere(self.tester, self.text, &trial.draft.bytes, true),
+                Err(Error::DependsOnPath { .. })
+            )
     }
 
     fn is_vacuous(&mut self, trial: &Trial) -> Result<bool> {

@@ -59,6 +59,12 @@ pub fn may_grow_into(line: &str, pattern: &str) -> bool {
     pattern.split([' ', '\t']).any(is_longer)
 }
 
+/// If a pattern is about the definition of the attributes or the metadata that a variable holds, what starts such a line.
+pub fn defined_by(pattern: &str) -> Option<&'static str> {
+    let lead = regex!(r"^(attributes #?|!?)\[\[\$?\w+\]\] = (distinct|!|\{)").captures(pattern)?;
+    Some(if lead[1].starts_with('a') { "attributes " } else { "!" })
+}
+
 /// Whether a pattern is about an assembler's directive or local label, other than that of a basic block.
 pub fn is_about_directives(pattern: &str) -> bool {
     regex!(r"(?:^|\s)\.L?[a-z]|cfi_|seh_|func_(?:begin|end)|\$local").is_match(pattern)

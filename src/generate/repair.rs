@@ -16,6 +16,7 @@ pub enum Repair {
     /// Nor is this: it is for a last part for `split-file` in which a tool takes no comment.
     SpareLastParts,
     ReplaceStrays,
+    NoTrailer,
     Trailer,
     OneBlockPerRun,
     Verbatim,
@@ -40,8 +41,9 @@ pub enum Repair {
 }
 
 impl Repair {
-    pub const LADDER: [Self; 16] = [
+    pub const LADDER: [Self; 17] = [
         Self::ReplaceStrays,
+        Self::NoTrailer,
         Self::Trailer,
         Self::OneBlockPerRun,
         Self::Verbatim,
@@ -72,7 +74,10 @@ impl Repair {
 
     /// Once the generated checks pass by themselves, only these can make the hand-written ones pass beside them.
     pub fn may_help_kept_checks(self) -> bool {
-        matches!(self, Self::ReplaceStrays | Self::Trailer | Self::OneBlockPerRun | Self::StrictLabels)
+        matches!(
+            self,
+            Self::ReplaceStrays | Self::NoTrailer | Self::Trailer | Self::OneBlockPerRun | Self::StrictLabels
+        )
     }
 
     pub fn description(self) -> &'static str {
@@ -81,6 +86,7 @@ impl Repair {
             Self::FreshNames => "named variables afresh, as their old names would never settle",
             Self::SpareLastParts => "kept checks out of the last parts for split-file",
             Self::ReplaceStrays => "replaced old checks that upstream's scripts leave behind",
+            Self::NoTrailer => "added --no-generate-body-for-unused-prefixes, as the trailer would cut a -NOT short",
             Self::Trailer => "listed the prefixes that have no checks in a trailer",
             Self::OneBlockPerRun => "chose prefixes so that each RUN line has one block for each function",
             Self::Verbatim => "checked the output as it is, with FileCheck's syntax escaped",
@@ -139,6 +145,7 @@ impl Repairs {
     /// some of them `available`.
     pub fn add_options(&self, available: &[Repair], options: &mut Options) {
         options.reset_variable_names |= self.has(Repair::FreshNames);
+        options.no_trailer |= self.has(Repair::NoTrailer);
         options.check_line_ends |= self.has(Repair::LineEnds);
         for repair in self.iter().filter(|repair| available.contains(repair)) {
             match repair {

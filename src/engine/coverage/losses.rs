@@ -7,6 +7,7 @@ use super::rule::{Need, Pinned};
 use crate::engine::tester::Tester;
 use crate::error::Result;
 use crate::filecheck::{Directive, Piece};
+use crate::formats::frames::defined_by;
 use crate::generate::decoded;
 use crate::syntax::{OldChecks, Place, Preamble, Source, WrittenCheck};
 
@@ -68,7 +69,7 @@ pub fn lost_check(tester: &mut Tester, old: &[u8], new: &[u8]) -> Result<Option<
             let stretches = || nots.iter().filter(is_same).map(|&at| &now[at].1);
             let is_guarded = |place: usize| {
                 stretches().any(|stretch| {
-                    matches!(*stretch, Located::Between(start, end) if start < Some(place) && end.is_none_or(|end| place <= end + 1))
+                    matches!(*stretch, Located::Between(start, end) if start < Some(place) && end.is_none_or(|end| place <= end))
                 })
             };
             let is_lost = match pinned.need(check, located, above) {
@@ -103,11 +104,12 @@ fn definers<'s>(
     })
 }
 
-/// Whether the check used a variable of one that was kept, and what stands for it does not. In
+/// Whether the check is on the definition of what a kept one captured, and what stands for it is not tied to that. In
 /// `declare @f() [[A:#.]]` and `attributes [[A]] = { cold }`, that variable is the whole point.
 fn is_untied(then: &Sequence, position: usize, now: &Sequence) -> bool {
     let located = &then[position].1;
     matches!(located, Located::Lines(_))
+        && defined_by(then[position].0.check.pattern.spelling()).is_some()
         && definers(then, position).any(|(name, definer, lines)| {
             let is_kept = now.iter().any(|(it, own)| {
                 own == lines

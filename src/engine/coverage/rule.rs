@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::locate::Located;
 use crate::filecheck::{Check, Directive, Pattern, Piece};
 use crate::formats::frames::{
-    announces_function, is_about_directives, is_about_line_ends, is_frame, is_global, may_be_mlir_attribute,
-    may_gain_mlir_attribute, may_grow_into,
+    announces_function, defined_by, is_about_directives, is_about_line_ends, is_frame, is_global,
+    may_be_mlir_attribute, may_gain_mlir_attribute, may_grow_into,
 };
 use crate::formats::is_mlir;
 
@@ -96,6 +96,10 @@ impl<'a> Pinned<'a> {
                     Some(line) => Need::Itself(line),
                 }
             }
+            // There is just one such definition, so the check on it says what it lacks.
+            Located::Between(..) if defined_by(check.pattern.spelling()).is_some_and(|lead| self.pins_all(lead)) => {
+                Need::Nothing
+            }
             &Located::Between(Some(start), Some(end))
                 if start == end && self.lines.get(&end).is_none_or(|it| it.has_gap) =>
             {
@@ -107,6 +111,12 @@ impl<'a> Pinned<'a> {
                 if places.is_empty() { Need::Nothing } else { Need::Copies(places) }
             }
         }
+    }
+
+    fn pins_all(&self, lead: &str) -> bool {
+        let numbered = |text: &str| text.strip_prefix(lead).is_some_and(|rest| !rest.starts_with(char::is_alphabetic));
+        let mut lines = (0..self.output.len()).filter(|&line| numbered(self.text(line)));
+        lines.all(|line| self.lines.get(&line).is_some_and(|it| !it.has_gap))
     }
 
     /// Whether a compiler cannot add to the end of the line unnoticed.
