@@ -7,7 +7,7 @@
 //! 3. Here, the best draft is taken or refused, and then updated once more, as the user's next update will.
 //! 4. The command hands the result to the `guard`.
 
-use super::coverage::vacuous_run;
+use super::coverage::{lost_check, vacuous_run};
 use super::guard::Proposal;
 use super::note::{Note, Severity};
 use super::other_runs::check_sharers_are_served;
@@ -56,6 +56,13 @@ pub fn regenerate(tester: &mut Tester, start: &[u8], mut is_new: bool) -> Result
                 return Err(Error::Rejected { line: tester.line_of(rejection.run), failure: rejection.failure });
             }
             Verdict::HandWrittenRejected(rejection) => Some((tester.line_of(rejection.run), rejection.failure)),
+            // No later round could bring the check back.
+            Verdict::Uncovers if is_new && tester.request.only.is_empty() => {
+                match lost_check(tester, start, &trial.draft.bytes)? {
+                    Some(line) => return Err(Error::WouldLoseCheck { line }),
+                    None => None,
+                }
+            }
             Verdict::Accepted | Verdict::Uncovers | Verdict::Loses => None,
         };
         let has_changed = trial.draft.bytes != result.bytes;

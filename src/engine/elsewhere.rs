@@ -23,8 +23,8 @@ pub fn try_elsewhere(tester: &mut Tester, old: &[u8], new: &[u8], is_conversion:
     let may_hold_path =
         known.plan.lines.iter().any(takes_name) && (is_conversion || could_be_of_path(old, &source, tester.language));
     // Only of upstream's kinds, in IR and C, is it well known what the tools make of comments.
-    let is_unfamiliar = matches!(tester.language, Language::Assembly | Language::Other)
-        || Preamble::of(new).headers.iter().any(Header::is_own);
+    let is_unfamiliar =
+        !matches!(tester.language, Language::Ir | Language::C) || Preamble::of(new).headers.iter().any(Header::is_own);
     let may_misread = is_conversion && is_unfamiliar;
     let wanted = known.plan.lines.iter().map(|line| match line.is_needed {
         true => may_misread || (may_hold_path && takes_name(line)),

@@ -21,6 +21,29 @@ pub struct Trial {
 }
 
 impl Trial {
+    /// Each repair that is tried costs a draft and a verdict.
+    fn may_gain_from(&self, repair: Repair) -> bool {
+        match (repair, &self.verdict) {
+            _ if self.repairs.has(repair) => false,
+            (Repair::ReplaceStrays, _) => true,
+            (Repair::NoTrailer, verdict) => {
+                matches!(verdict, Verdict::Uncovers) && !self.draft.unused_prefixes.is_empty()
+            }
+            // The generated checks pass by themselves, so few repairs to them can matter.
+            (_, Verdict::HandWrittenRejected(rejection))
+                if rejection.failing_checks().any(|(_, lacks_variable)| lacks_variable) =>
+            {
+                false
+            }
+            (_, Verdict::HandWrittenRejected(_)) => {
+                matches!(repair, Repair::Trailer | Repair::OneBlockPerRun | Repair::StrictLabels)
+            }
+            (_, Verdict::Uncovers) => false,
+            (Repair::IncludeGeneratedFuncs | Repair::OutputOrder, _) => !self.draft.is_in_order,
+            _ => true,
+        }
+    }
+
     /// Some faults show for what they are, which spares the rungs below their repair a run of FileCheck each.
     fn evident_repair(&self) -> Option<Repair> {
         let Verdict::Rejected(rejection) = &self.verdict else { return None };
@@ -105,9 +128,7 @@ impl Search<'_, '_> {
         for repair in Repair::LADDER {
             let is_done = match &trial.verdict {
                 Verdict::Accepted => true,
-                Verdict::Uncovers if repair == Repair::NoTrailer => false,
-                _ if repair == Repair::NoTrailer => continue,
-                Verdict::HandWrittenRejected(_) | Verdict::Uncovers if !repair.may_help_kept_checks() => continue,
+                _ if !trial.may_gain_from(repair) => continue,
                 Verdict::HandWrittenRejected(_) | Verdict::Uncovers => false,
                 Verdict::Loses => repair > Repair::Verbatim,
                 Verdict::Rejected(rejection) => {
@@ -115,11 +136,8 @@ impl Search<'_, '_> {
                     false
                 }
             };
-            let is_for_order = matches!(repair, Repair::IncludeGeneratedFuncs | Repair::OutputOrder);
             if is_done {
                 break;
-            } else if trial.repairs.has(repair) || (is_for_order && trial.draft.is_in_order) {
-                continue;
             }
             match self.try_adopting(trial.repairs.with([repair]), Some(&trial)) {
                 // Checking generated functions too may bring conflicts that the test need not have.

@@ -71,7 +71,10 @@ impl Format for Llc {
     }
 
     fn check_marker(&self, job: &Job) -> &'static str {
-        if job.file.language == Language::Mir { "  ;" } else { job.file.language.marker() }
+        // Only the body of a machine function takes `;`, and `...` closes the last one.
+        let is_past_body =
+            || job.is_at_end && job.file.code_lines().last().is_some_and(|(_, line)| line.code() == "...");
+        if job.file.language == Language::Mir && !is_past_body() { "  ;" } else { job.file.language.marker() }
     }
 
     /// The checks of machine IR follow those of assembly, and are never listed in the trailer.

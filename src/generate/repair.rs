@@ -72,14 +72,6 @@ impl Repair {
         Self::LineEnds,
     ];
 
-    /// Once the generated checks pass by themselves, only these can make the hand-written ones pass beside them.
-    pub fn may_help_kept_checks(self) -> bool {
-        matches!(
-            self,
-            Self::ReplaceStrays | Self::NoTrailer | Self::Trailer | Self::OneBlockPerRun | Self::StrictLabels
-        )
-    }
-
     pub fn description(self) -> &'static str {
         match self {
             Self::Adopt(_) => "generated the checks of a failing RUN line that upstream's scripts skip",
