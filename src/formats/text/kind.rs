@@ -79,9 +79,9 @@ fn checked_lines(job: &Job, tools: &dyn Tools, output: &str) -> Result<Vec<(usiz
     let options = &job.timeline.initial;
     let is_kept = scrub::kept_lines(&Vec::from_iter(output.lines()), options)?;
     let mut text = scrub::as_patterns(output, options)?.into_owned();
-    // Those of the test may hold blanks, which no rule for paths could tell from their ends.
+    // Those of the test may hold blanks, which no rule for paths could tell from their ends. Tools start above `%T`.
     let folders =
-        ["%s", "%S/x", "%t"].map(|word| tools.path(word).parent().map(|it| it.to_string_lossy().into_owned()));
+        ["%s", "%S/x", "%t", "%T"].map(|word| tools.path(word).parent().map(|it| it.to_string_lossy().into_owned()));
     let lit_folder = job.plan.lit_folder.as_ref().map(|it| it.to_string_lossy().into_owned());
     let mut folders = Vec::from_iter(folders.into_iter().chain([lit_folder]).flatten().filter(|it| it.len() > 1));
     folders.sort_by_key(|folder| std::cmp::Reverse(folder.len()));

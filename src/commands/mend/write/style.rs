@@ -167,10 +167,11 @@ impl<'a> Style<'a> {
     /// Gives a wildcard to each new address that the author's habits have left spelled out.
     pub fn open_addresses(&self, wording: &mut Wording) {
         let text = self.matcher.input.text();
+        let is_own = |number: &str| self.test.file.code_lines().any(|(_, line)| line.text.contains(number));
         for Stretch { range, source } in wording.0.clone() {
             if matches!(source, Source::New { replaces } if !replaces.contains("0x")) {
                 for word in words(&text[range.clone()], range.start).filter(|it| text[it.clone()].starts_with("0x")) {
-                    if let Cow::Owned(wildcard) = without_volatile(&text[word.clone()], |_| true)
+                    if let Cow::Owned(wildcard) = without_volatile(&text[word.clone()], is_own)
                         && wildcard != text[word.clone()]
                     {
                         wording.put(word, wildcard);
