@@ -77,15 +77,18 @@ pub fn best_trial(tester: &mut Tester, text: &[u8], is_new: bool) -> Result<Tria
             let trial =
                 search.try_adopting(start.with(options.clone()), None).and_then(|it| search.repaired(it, &options));
             match trial {
+                Ok(trial) if options.contains(&Repair::Verbatim) && search.is_undone_by_next_update(&trial) => {
+                    options.retain(|option| *option != Repair::Verbatim)
+                }
                 Ok(trial) if matches!(trial.verdict, Verdict::Accepted) && !search.globals_hold_path(&trial) => {
                     return Ok(trial);
                 }
                 Ok(trial) if matches!(trial.verdict, Verdict::Loses) && search.tester.request.split_prefixes => {
                     return Ok(trial);
                 }
-                Ok(_) | Err(Error::Unsettled) => options.pop(),
+                Ok(_) | Err(Error::Unsettled) => _ = options.pop(),
                 Err(error) => return Err(error),
-            };
+            }
         }
     }
     let wanted = Vec::from_iter(first.repairs.iter());
@@ -219,6 +222,13 @@ impl Search<'_, '_> {
         }
         let (verdict, adoptable) = self.judge.verdict(self.tester, &mut draft)?;
         Ok(Trial { repairs, draft, verdict, adoptable })
+    }
+
+    /// A repair that the header does not record lasts only as long as each update finds it again.
+    fn is_undone_by_next_update(&mut self, trial: &Trial) -> bool {
+        matches!(trial.verdict, Verdict::Accepted)
+            && best_trial(self.tester, &trial.draft.bytes, false)
+                .is_ok_and(|next| next.draft.bytes != trial.draft.bytes)
     }
 
     /// Strings and ids that come of the test's path mostly stand among the globals.
