@@ -33,7 +33,7 @@ pub fn is_global(line: &str) -> bool {
 /// Whether a pattern is about something that compilers put at the start or the end of an instruction.
 pub fn is_about_line_ends(pattern: &str) -> bool {
     regex!(concat!(
-        r"^[,#]|\((?:volatile )?(?:load|store)|::|@[A-Z]{3,}$|\{%k|\{z\}|![a-z]|!DIAssignID [!{\[]|\[ ?\x22| #[0-9{\[]|\$\}\}|(?-u:\b)(?:",
+        r"^[,#]|\((?:volatile )?(?:load|store)|(?:^|\s)::|@[A-Z]{3,}$|\{%k|\{z\}|![a-z]|!DIAssignID [!{\[]|\[ ?\x22| #[0-9{\[]|\$\}\}|(?-u:\b)(?:",
         // IR: markers of calls, and metadata written without its `!`.
         r"(?:must|no)?tail|nontemporal|tbaa|dbg|prof|invariant\.(?:load|group)|alias\.scope|llvm\.loop|access\.group|",
         r"srcloc|fpmath|branch_weights|nonnull|noalias|noundef|range|unpredictable|annotation|nosanitize|callees|",

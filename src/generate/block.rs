@@ -17,6 +17,8 @@ pub struct Style<'a> {
     pub initial: &'a Options,
     pub release: Release,
     pub repairs: &'a Repairs,
+    /// The test has no header for these runs yet.
+    pub is_new: bool,
     /// A run's prefixes are tried widest first, and not in the order written.
     pub prefers_common_prefixes: bool,
     /// A function with no instruction may go without checks.
@@ -41,6 +43,7 @@ pub enum Row {
     Label,
     Attributes(usize),
     Body(usize),
+    BelowBody,
 }
 
 pub struct Block<'a> {
@@ -70,6 +73,7 @@ impl Block<'_> {
                 Row::Label => unit.anchor,
                 Row::Attributes(row) => unit.signature.attributes.origin(row)?,
                 Row::Body(row) => if self.shared.is_loose { unit.loose_body() } else { &unit.body }.origin(row)?,
+                Row::BelowBody => unit.body.rows().last()?.1 + 1,
             };
             Some(Pin { run, line })
         });

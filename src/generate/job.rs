@@ -76,6 +76,7 @@ impl<'a> Job<'a> {
             release: self.release,
             repairs: self.repairs,
             prefers_common_prefixes: false,
+            is_new: self.is_new,
             allows_empty_blocks: false,
             keeps_variable_names: false,
         }

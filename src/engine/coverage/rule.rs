@@ -173,6 +173,7 @@ impl<'a> Pinned<'a> {
                 None => {
                     let text = self.text(below);
                     has_only_frames
+                        && self.lines.contains_key(&above)
                         && is_frame(text)
                         && !text.contains("Begin function")
                         && (is_first_of_body || text.trim() == "}")

@@ -27,7 +27,13 @@ pub fn write_body(block: &mut Block, mut follows: bool) {
         block.shared.body.lines().next().is_some_and(|it| it.is_empty() || it.trim_start().starts_with("bb."));
     let rows = block.shared.body.lines().enumerate().skip(usize::from(block.is_inside_block && has_label));
     let rows: Vec<_> = rows.skip_while(|(_, line)| block.has(Repair::Verbatim) && line.is_empty()).collect();
-    let Some(width) = rows.iter().find(|(_, line)| *line != GAP).map(|(_, first)| indentation(first)) else { return };
+    // Upstream checks nothing of a function with no instruction. Before instruction selection, it has not even a block.
+    let is_owed = (block.style.is_new || block.has(Repair::ReplaceStrays)) && block.shared.body.contains("bb.");
+    let width = match rows.iter().find(|(_, line)| *line != GAP) {
+        Some((_, first)) => indentation(first),
+        None if is_owed => 4,
+        None => return,
+    };
     if block.marker.is_empty() {
         block.marker = format!("{:width$};", "");
     }
@@ -37,6 +43,10 @@ pub fn write_body(block: &mut Block, mut follows: bool) {
             let directive = if row == 0 { Directive::Plain } else { Directive::Next };
             block.push(Row::Attributes(row), directive, " ", Pattern::new(line.to_owned()));
         }
+    }
+    if rows.is_empty() && !block.style.initial.filters_lines() {
+        block.push(Row::Body(0), Directive::Plain, " ", Pattern::new(block.shared.body.trim().to_owned()));
+        block.push(Row::BelowBody, Directive::Next, " ", Pattern::new("..."));
     }
     for (row, line) in rows {
         if line == GAP {
