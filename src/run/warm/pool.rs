@@ -12,13 +12,16 @@ use crate::run::unix::{Environment, Launch};
 const THREADS_PER_SERVER: usize = 8;
 /// For those threads. The tool that was used longest ago makes way.
 const MAX_TOOLS: usize = 24;
+/// Huge pages save 2 to 3 ms a run. Copying LLVM's code to them takes 15 ms, and ten times that in a virtual machine
+/// whose host has yet to find the memory.
+const RUNS_TO_REPAY_PACKING: usize = 24;
 const PATIENCE: Duration = Duration::from_secs(10);
 
 static POOL: Mutex<Option<Pool>> = Mutex::new(None);
 
 struct Pool {
     began: SystemTime,
-    cold_starts: usize,
+    tests: usize,
     /// For each team of threads, the most recently used first.
     teams: Vec<Vec<Tool>>,
 }
@@ -37,17 +40,20 @@ pub struct WarmStarts(());
 
 impl WarmStarts {
     pub fn enable(tests: usize) -> Self {
-        // A tool's first warm run costs a little more than a cold one, which only further runs repay.
-        let cold_starts = if tests < 4 { 4 } else { 1 };
-        *POOL.lock().unwrap() = Some(Pool { began: SystemTime::now(), cold_starts, teams: Vec::new() });
+        *POOL.lock().unwrap() = Some(Pool { began: SystemTime::now(), tests, teams: Vec::new() });
         Self(())
     }
 
     /// Counts a start. Waiting for a new server takes no longer than the tool's own start-up would.
     pub fn server_for(launch: &Launch, timeout: Duration) -> Option<Arc<Server>> {
-        let (server, began) = POOL.lock().unwrap().as_mut().and_then(|pool| Some((pool.count(launch)?, pool.began)))?;
+        let (server, began, tests) =
+            POOL.lock().unwrap().as_mut().and_then(|pool| Some((pool.count(launch)?, pool.began, pool.tests)))?;
         launch.program.metadata().ok().filter(|program| fitness::is_older(program, began))?;
-        server.get_or_init(|| Server::start(launch, timeout.min(PATIENCE), began).map(Arc::new)).clone()
+        // Among many tests, a tool that has run a few times will most likely run many more.
+        let runs_before_packing = if tests < 2 * RUNS_TO_REPAY_PACKING { RUNS_TO_REPAY_PACKING } else { 3 };
+        server
+            .get_or_init(|| Server::start(launch, timeout.min(PATIENCE), began, runs_before_packing).map(Arc::new))
+            .clone()
     }
 }
 
@@ -74,6 +80,8 @@ impl Pool {
         });
         tools[..=position].rotate_right(1);
         tools[0].starts += 1;
-        (tools[0].starts > self.cold_starts).then(|| tools[0].server.clone())
+        // A tool's first warm run costs a little more than a cold one, which only further runs repay.
+        let cold_starts = if self.tests < 4 { 4 } else { 1 };
+        (tools[0].starts > cold_starts).then(|| tools[0].server.clone())
     }
 }

@@ -20,9 +20,6 @@ use super::fitness;
 use super::protocol::{HUGE_PAGE, LOADER_VARIABLES, MAX_REQUEST, PACK, RUN};
 use crate::run::unix::{Group, Launch, Stream};
 
-/// Huge pages save 2 to 3 ms a run. Copying LLVM's code to them takes 15 ms, and ten times that in a virtual machine
-/// whose host has yet to find the memory.
-const RUNS_BEFORE_PACKING: usize = 24;
 /// One is copied after each fork, so that other threads seldom wait for it.
 const PIECE: usize = 2 * HUGE_PAGE;
 const MAX_PIECES: usize = 64;
@@ -55,12 +52,17 @@ struct Process {
     _group: Group,
     channel: OwnedFd,
     unpacked: Vec<Range<usize>>,
-    runs: usize,
+    runs_before_packing: usize,
 }
 
 impl Server {
     /// Waits until the tool has reached `main`. None if it does not, or is then not fit to fork.
-    pub(super) fn start(launch: &Launch, patience: Duration, run_began: SystemTime) -> Option<Self> {
+    pub(super) fn start(
+        launch: &Launch,
+        patience: Duration,
+        run_began: SystemTime,
+        runs_before_packing: usize,
+    ) -> Option<Self> {
         let library = fitness::may_serve(launch).then(|| LIBRARY.as_ref())??;
         let library = format!("/proc/{}/fd/{}", std::process::id(), library.as_raw_fd());
         let (channel, theirs) =
@@ -79,7 +81,7 @@ impl Server {
             _group: group,
             channel,
             unpacked: code.iter().flat_map(pieces).take(MAX_PIECES).collect(),
-            runs: 0,
+            runs_before_packing,
         };
         is_silent.then(|| Self { process: Mutex::new(Some(process)), _lifeline: lifeline })
     }
@@ -117,8 +119,8 @@ impl Process {
         descriptors.push(SendAncillaryMessage::ScmRights(&streams));
         rustix::net::sendmsg(&self.channel, &[IoSlice::new(request)], &mut descriptors, SendFlags::NOSIGNAL).ok()?;
         let fork = answer(&self.channel)?;
-        self.runs += 1;
-        if let Some(piece) = self.unpacked.pop_if(|_| self.runs >= RUNS_BEFORE_PACKING && *HAS_HUGE_PAGES) {
+        self.runs_before_packing = self.runs_before_packing.saturating_sub(1);
+        if let Some(piece) = self.unpacked.pop_if(|_| self.runs_before_packing == 0 && *HAS_HUGE_PAGES) {
             let request = [&[PACK][..], &piece.start.to_ne_bytes(), &piece.end.to_ne_bytes()].concat();
             // If the server has died, the next request finds that out.
             let _ = rustix::net::send(&self.channel, &request, SendFlags::NOSIGNAL);
