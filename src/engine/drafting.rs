@@ -56,8 +56,9 @@ fn draft_with(
     repairs: &Repairs,
     mut hindsight: Hindsight,
 ) -> Result<Draft> {
-    let expands = tester.request.release().expands_mc_templates();
-    let spelled_out = if expands { with_template_expanded(text, tester.language)? } else { None };
+    // Asking for the release first would keep every compiler waiting for the toolchain's version.
+    let expanded = with_template_expanded(text, tester.language).transpose();
+    let spelled_out = expanded.filter(|_| tester.request.release().expands_mc_templates()).transpose()?;
     let text = spelled_out.as_deref().unwrap_or(text);
     let execution = tester.execution(text)?;
     let source = Source::new(split_at_last_parts(tester, text, repairs)?.0);
