@@ -1,7 +1,7 @@
 //! The real FileCheck's verdict on a text, given the outputs already in hand.
 
 use std::hash::BuildHasher;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use bstr::ByteSlice;
 use rayon::prelude::*;
@@ -13,7 +13,7 @@ use super::process::Running;
 use super::runner::Runner;
 use super::state::ShellState;
 use crate::error::{Ending, Error, Result, ToolFailure};
-use crate::lit::{Command, Plan, Word};
+use crate::lit::{Command, Plan, Redirect, Word};
 use crate::syntax::NOTE;
 
 /// FileCheck did not accept the checks of the run with this index.
@@ -47,12 +47,13 @@ impl Rejection {
 
 /// The hashes of a text, a command and an output.
 type Question = [u64; 3];
+type Answer = OnceLock<Result<Arc<Matches>>>;
 
 /// Never asks FileCheck the same thing twice.
 #[derive(Default)]
 pub struct Verifier {
     verdicts: FxHashMap<Question, Option<ToolFailure>>,
-    matches: Mutex<FxHashMap<Question, Arc<Matches>>>,
+    matches: Mutex<FxHashMap<Question, Arc<Answer>>>,
     /// Put before anyone asked.
     pending: Mutex<FxHashMap<Question, Running>>,
 }
@@ -156,15 +157,17 @@ impl Verifier {
     ) -> Result<Arc<Matches>> {
         let mut command = command_for(plan, run, true);
         command.words.push(Word::new("-v"));
+        // Only the start of a long stderr is kept, and every line of this counts.
+        command.redirects.push(Redirect::Duplicate { descriptor: 2, of: 1 });
         let question = question(hash_of_checks(text), &command, output);
-        if let Some(known) = self.matches.lock().unwrap().get(&question) {
-            return Ok(known.clone());
-        }
-        let finished = start(runner, &command, plan.number(run), &output.state)?.finish(output)?;
-        verdict(finished.failure, plan.number(run))?;
-        let matches = Arc::new(Matches::read(&finished.stderr.to_str_lossy()));
-        self.matches.lock().unwrap().insert(question, matches.clone());
-        Ok(matches)
+        // RUN lines with one output ask at the same time.
+        let answer = self.matches.lock().unwrap().entry(question).or_default().clone();
+        let ask = || {
+            let finished = start(runner, &command, plan.number(run), &output.state)?.finish(output)?;
+            verdict(finished.failure, plan.number(run))?;
+            Ok(Arc::new(Matches::read(&finished.stdout.to_str_lossy())))
+        };
+        answer.get_or_init(ask).clone()
     }
 
     /// `runner`'s `%s` holds `text`.

@@ -33,9 +33,19 @@ pub fn lost_check(tester: &mut Tester, old: &[u8], new: &[u8]) -> Result<Option<
         return Ok(None);
     }
 
+    let (old_matches, old_checks) = (tester.matches(&before, old)?, old_file.checks(|it| prefixes.contains(it)));
+    let has_failed = |index: &usize| {
+        let mut all = old_matches.iter().flatten();
+        all.clone().any(|it| it.failed.contains(index)) && all.all(|it| !it.found.contains_key(index))
+    };
+    // A check that matches nowhere covers nothing. A `-NOT` may fail for one run and hold for another.
+    let is_void = |it: &WrittenCheck| it.check.directive != Directive::Not && has_failed(&it.index);
+    if old_checks.iter().filter(|it| is_hand_written(it.index)).all(is_void) {
+        return Ok(None);
+    }
+
     let after = tester.execution(new)?;
-    let (old_matches, new_matches) = (tester.matches(&before, old)?, tester.matches(&after, new)?);
-    let (old_checks, new_file) = (old_file.checks(|it| prefixes.contains(it)), sources[1].parse(tester.language));
+    let (new_matches, new_file) = (tester.matches(&after, new)?, sources[1].parse(tester.language));
     let new_checks =
         new_file.checks(|it| after.plan.runs.iter().any(|run| run.filecheck.prefixes.iter().any(|own| own == it)));
     for (run, (old_matches, new_matches)) in old_matches.iter().zip(&new_matches).enumerate() {

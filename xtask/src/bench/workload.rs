@@ -11,7 +11,7 @@ use crate::tree::{self, Test};
 #[derive(Clone, Copy)]
 pub enum State {
     Current,
-    /// The last check is wrong.
+    /// The last check is wrong, and still looks generated.
     Stale,
     /// The last number in the checks is wrong, and the header is blanked, so that no line moves.
     BrokenByHand,
@@ -76,7 +76,7 @@ impl Workload {
         const CHECK: &str = r"\n(?:[ \t]*[;#]|//) [-A-Z0-9_]+:";
         let (pattern, replacement) = match state {
             State::Current => (r"\A".to_owned(), ""),
-            State::Stale => (format!(r"(?s-u)\A(.*{CHECK}) +[^ {{\n]"), "$1 stale"),
+            State::Stale => (format!(r"(?s-u)\A(.*{CHECK} +)[^ {{\n]"), "${1}stale"),
             State::BrokenByHand => (r"(?s-u)\A[^\n]*\n(.*-NEXT: [^\n{]*[ $#=])([0-9])".to_owned(), "\n${1}7$2"),
             State::Rewritten => (format!(r"(?-u)({CHECK}.*?)[0-9]"), "${1}7"),
         };
