@@ -30,7 +30,9 @@ impl Verdict {
 
     /// It has no RUN line to generate from, or lit's conditions rule it out.
     pub fn has_nothing_to_do(&self) -> bool {
-        self.0["status"] == "skipped" || self.complaint().is_some_and(|it| it.contains("no RUN line"))
+        let causes = ["no RUN line", "utc generates no checks", "utc cannot generate checks"];
+        self.0["status"] == "skipped"
+            || self.complaint().is_some_and(|it| causes.iter().any(|cause| it.contains(cause)))
     }
 
     /// Why it was refused or skipped, or why its exit status was not 0.
