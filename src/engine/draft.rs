@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 use super::coverage::Fates;
 use super::note::Note;
 use super::request::Request;
+use crate::filecheck::{Check, Piece};
 use crate::generate::Gap;
 
 #[derive(Default)]
@@ -43,7 +44,9 @@ impl Draft {
     pub fn would_stall_filecheck(&self) -> bool {
         const MAX_VARIABLES: usize = 100;
         let mut long = self.bytes.lines().filter(|line| line.len() > 8 * MAX_VARIABLES);
-        long.any(|line| line.find_iter(":%.*]]").count() > MAX_VARIABLES)
+        let is_greedy = |piece: &Piece| matches!(piece, Piece::Definition { regex: "%.*", .. });
+        let has_too_many = |check: Check| check.pattern.pieces().filter(is_greedy).count() > MAX_VARIABLES;
+        long.any(|line| Check::in_comment(&line.to_str_lossy()).is_some_and(has_too_many))
     }
 
     /// How many hand-written checks were kept only because no new check stands for them.

@@ -10,7 +10,7 @@
 use super::coverage::{lost_check, vacuous_run};
 use super::guard::Proposal;
 use super::note::{Note, Severity};
-use super::other_runs::check_sharers_are_served;
+use super::other_runs::check_runs_sharing_a_prefix;
 use super::search::{Trial, best_trial};
 use super::split;
 use super::tester::Tester;
@@ -26,7 +26,7 @@ pub fn regenerate(tester: &mut Tester, start: &[u8], mut is_new: bool) -> Result
     result.licence.drops_hand_written_checks = tester.request.allow_drops;
     let (mut may_unshare, mut may_split) = (tester.request.split_prefixes, tester.request.split_prefixes);
     for _ in 0..MAX_UPDATES {
-        let trial = match serving_trial(tester, &result.bytes, is_new) {
+        let trial = match trial_for_all_runs(tester, &result.bytes, is_new) {
             Err(Error::SharedWithHandWritten { generated_runs, .. }) if std::mem::take(&mut may_unshare) => {
                 let plan = &tester.execution(&result.bytes)?.plan;
                 let (bytes, notes) =
@@ -88,11 +88,15 @@ pub fn regenerate(tester: &mut Tester, start: &[u8], mut is_new: bool) -> Result
 }
 
 /// The best trial, unless it is a conversion that fails a RUN line with which it shares a prefix.
-fn serving_trial(tester: &mut Tester, text: &[u8], is_new: bool) -> Result<Trial> {
+fn trial_for_all_runs(tester: &mut Tester, text: &[u8], is_new: bool) -> Result<Trial> {
     let trial = best_trial(tester, text, is_new)?;
     match &trial.verdict {
-        Verdict::Accepted | Verdict::Uncovers if is_new => check_sharers_are_served(tester, text, &trial.draft, None)?,
-        Verdict::HandWrittenRejected(it) if is_new => check_sharers_are_served(tester, text, &trial.draft, Some(it))?,
+        Verdict::Accepted | Verdict::Uncovers if is_new => {
+            check_runs_sharing_a_prefix(tester, text, &trial.draft, None)?
+        }
+        Verdict::HandWrittenRejected(it) if is_new => {
+            check_runs_sharing_a_prefix(tester, text, &trial.draft, Some(it))?
+        }
         _ => {}
     }
     Ok(trial)

@@ -84,7 +84,7 @@ pub fn survey_shared_prefixes(
 
 /// Nor may a conversion leave such a run without checks, or give it some that fail. `rejected` is FileCheck's verdict
 /// on the draft of `text`.
-pub fn check_sharers_are_served(
+pub fn check_runs_sharing_a_prefix(
     tester: &mut Tester,
     text: &[u8],
     draft: &Draft,

@@ -55,7 +55,7 @@ pub fn fill_functions(
     let is_owed = |prefix: &str, name: &str| {
         (job.is_new && (is_in_c || in_source.contains(name))) || replaced.contains(&(prefix, name))
     };
-    // An empty machine function gets no checks, so its old ones stay unless they fail.
+    // Where an empty machine function gets no checks, its old ones stay unless they fail.
     let empty = writers.iter().flat_map(|it| &it.empty_functions).filter(|_| !job.repairs.has(Repair::ReplaceStrays));
     let names = job.units().map(|unit| unit.name.as_str());
     let unplaced: FxHashSet<String> =

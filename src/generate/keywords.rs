@@ -17,23 +17,23 @@ const END: &str = "END.";
 const END_OF_BLOCK_COMMENT: &str = "*/";
 /// Each text that a tool takes for a comment of its own, for the end of one, or for one that goes on in the next line.
 /// The group is the mark that is put in a regex.
-const TELLING: &str = r"(//) ---|expected(-)|UTC(_)ARGS|NOTE(:) |\*(/)|(?:END(\.)|\?\?(/)|(\{?\\))[ \t]*$";
+const HAZARD: &str = r"(//) ---|expected(-)|UTC(_)ARGS|NOTE(:) |\*(/)|(?:END(\.)|\?\?(/)|(\{?\\))[ \t]*$";
 
-fn tellings(text: &str) -> impl Iterator<Item = regex::Captures<'_>> {
+fn hazards(text: &str) -> impl Iterator<Item = regex::Captures<'_>> {
     // Few patterns have any, and compiling the regex would show in the time of a small test.
-    let may_tell = ["\\", "??/", END].iter().any(|it| text.trim_end().ends_with(it))
+    let may_have_any = ["\\", "??/", END].iter().any(|it| text.trim_end().ends_with(it))
         || ["// ---", "expected-", "UTC_ARGS", "NOTE: ", END_OF_BLOCK_COMMENT].iter().any(|it| text.contains(it));
-    may_tell.then(|| regex!(TELLING).captures_iter(text)).into_iter().flatten()
+    may_have_any.then(|| regex!(HAZARD).captures_iter(text)).into_iter().flatten()
 }
 
 /// The pattern with a mark of each such text in a regex, if it has any that `is_harmful`.
 fn broken_up(pattern: &Pattern, is_harmful: impl Fn(&str) -> bool) -> Option<Pattern<'static>> {
     let harmful = |found: &regex::Captures| is_harmful(found[0].trim_end());
-    tellings(pattern.spelling()).find(harmful)?;
+    hazards(pattern.spelling()).find(harmful)?;
     Some(pattern.rewritten(|piece, pattern| {
         let Piece::Text(text) = piece else { return pattern.push(piece) };
         let mut at = 0;
-        for mark in tellings(text).filter(harmful).filter_map(|found| found.iter().skip(1).flatten().next()) {
+        for mark in hazards(text).filter(harmful).filter_map(|found| found.iter().skip(1).flatten().next()) {
             pattern.push(Piece::Text(&text[at..mark.start()]));
             pattern.push(Piece::Regex(&mark.as_str().replace('\\', r"\\").replace('.', r"\.").replace('{', "[{]")));
             at = mark.end();
@@ -49,7 +49,7 @@ pub fn harmless(pattern: Pattern<'static>) -> Pattern<'static> {
 
 /// For an edit of `old`. What the author spelled there has done no harm, and stays.
 pub fn harmless_after(old: &Pattern, new: Pattern<'static>, is_in_block_comment: bool) -> Pattern<'static> {
-    let is_new = |text: &str| !tellings(old.spelling()).any(|found| found[0].trim_end() == text);
+    let is_new = |text: &str| !hazards(old.spelling()).any(|found| found[0].trim_end() == text);
     broken_up(&new, |text| is_new(text) && (is_in_block_comment || text != END_OF_BLOCK_COMMENT)).unwrap_or(new)
 }
 

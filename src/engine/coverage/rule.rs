@@ -175,7 +175,7 @@ impl<'a> Pinned<'a> {
                     has_only_frames
                         && self.lines.contains_key(&above)
                         && is_frame(text)
-                        && !text.contains("Begin function")
+                        && !announces_function(text)
                         && (is_first_of_body || text.trim() == "}")
                 }
             };
