@@ -117,22 +117,28 @@ impl Verifier {
         text: &[u8],
         allows_unused_prefixes: bool,
     ) -> Executed {
-        let mut started: Vec<(usize, Command, Running)> = Vec::new();
-        for run in
-            (0..plan.runs.len()).filter(|&run| plan.runs[run].filecheck.checks_the_test() && !plan.is_sequential())
-        {
-            let command = command_for(plan, run, allows_unused_prefixes);
-            if started.len() < 2 * rayon::current_num_threads() && started.iter().all(|(_, other, _)| *other != command)
+        let start_filechecks = || {
+            let mut started: Vec<(usize, Command, Running)> = Vec::new();
+            for run in
+                (0..plan.runs.len()).filter(|&run| plan.runs[run].filecheck.checks_the_test() && !plan.is_sequential())
             {
-                // A failure to start is met again, and reported, when the verdict is wanted.
-                started.extend(
-                    start(runner, &command, plan.number(run), &runner.first_state(plan))
-                        .ok()
-                        .map(|running| (run, command, running)),
-                );
+                let command = command_for(plan, run, allows_unused_prefixes);
+                if started.len() < 2 * rayon::current_num_threads()
+                    && started.iter().all(|(_, other, _)| *other != command)
+                {
+                    // A failure to start is met again, and reported, when the verdict is wanted.
+                    started.extend(
+                        start(runner, &command, plan.number(run), &runner.first_state(plan))
+                            .ok()
+                            .map(|running| (run, command, running)),
+                    );
+                }
             }
-        }
-        let (text, executed) = (hash_of_checks(text), runner.execute(plan));
+            started
+        };
+        // The compilers take longest, so they do not wait for FileCheck to start.
+        let (executed, started) = rayon::join(|| runner.execute(plan), start_filechecks);
+        let text = hash_of_checks(text);
         for (run, command, running) in started {
             if let Some(Ok(output)) = &executed.outputs[run]
                 && let Ok(running) = running.fed_in_background(output.clone())
